@@ -1,0 +1,2 @@
+module: "sluice.dev/sluice"
+language: version: "v0.16.0"
