@@ -1,0 +1,2 @@
+// Package kube holds the Kubernetes shapes that most bundles repeat.
+package kube
