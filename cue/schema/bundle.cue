@@ -1,0 +1,47 @@
+package schema
+
+// #Bundle is what a package in bundles/ puts out.
+//
+// Its inputs are the definitions #values, #instance and #cluster, which Sluice
+// fills as far as the bundle declares them.
+#Bundle: {
+	// By kind, then name. The keys supply `kind` and `metadata.name`, and
+	// `apiVersion` is inferred for Kubernetes' own kinds. Stating one wins.
+	objects?: [string]: [string]: {...}
+	sources?: [...#Source]
+	functions?: #Functions
+	requires?: {
+		// APIs that the cluster, or a rendered CRD, must serve.
+		apis?: [...#API]
+
+		// Objects that must be there.
+		existing?: #Existing
+
+		// Kinds of which no foreign instance may exist.
+		absent?: [...#Kind]
+	}
+}
+
+// #Source names manifests, by exactly one of its fields. A path is relative to
+// the folder of the CUE package that names it, and stays inside the project.
+#Source: {
+	// A glob of YAML or JSON files.
+	yaml?: #Text
+
+	// A folder with a kustomization.
+	kustomize?: #Text
+}
+
+// #Functions is a list, or a struct ordered by key, which other files can extend.
+#Functions: [...#Function] | {[string]: #Function}
+
+// #Function configures a KRM function. Package sluice.dev/sluice/cue/fn has
+// the spec of each kind.
+#Function: {
+	kind!: #Text
+
+	// Defaults to fn.sluice.dev/v1.
+	apiVersion?: #Text
+	metadata?: {...}
+	spec?: {...}
+}

@@ -1,0 +1,66 @@
+package schema
+
+// #Cluster holds the facts about a cluster. The platform's profile supplies
+// those that are not stated.
+#Cluster: {
+	platform!: #Platform
+
+	// The minor version, from "1.29" up. "v1.34.2" means "1.34".
+	kubernetes!: #KubernetesVersion
+
+	// The kubelet's root directory.
+	kubeletDir?: =~"^(/[^/]+)+/?$" | error("must be an absolute path, such as \"/var/lib/kubelet\"")
+
+	// The DNS suffix of exposed hosts.
+	domain?: =~"^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$" | error("must be a lower-case DNS name, such as \"apps.example.com\"")
+
+	// The Pod Security level of a namespace that names none.
+	podSecurity?: "privileged" | "baseline" | "restricted"
+
+	// The way in. Stating a class, or another kind, drops the profile's class
+	// and annotations.
+	ingress?: {
+		kind?:  "Ingress" | "Route"
+		class?: string
+		annotations?: [string]: string
+	}
+
+	// The classes that exist without being rendered. Replaces the profile's.
+	storageClasses?: [string]: default?: bool
+
+	// The served APIs beyond Kubernetes' own. Adds to the profile's; false
+	// takes one away.
+	apis?: [#API]: bool
+
+	// Node pools. A pool replaces the profile's pool of the same name.
+	nodes?: [string]: #NodePool
+
+	// Globs of files with the CRDs that the cluster already has.
+	crds?: [...#Text]
+
+	// Objects that something else provides, by "KIND[.GROUP]" and then by
+	// "NAMESPACE/NAME", or "NAME" if cluster-scoped. Adds to the profile's.
+	existing?: #Existing
+}
+
+// #Platform names a profile of sluice.dev/sluice/cue/platforms.
+#Platform: "kubernetes" | "kind" | "openshift" | "crc" | "iks" | "roks" | "eks" |
+	"rke2" | "k3s" | "k0s" | "microk8s" | "gke" | "aks" | "talos"
+
+#KubernetesVersion: =~"^v?1\\.(29|[3-9][0-9]|[1-9][0-9]{2})(\\.[0-9]+([-+].+)?)?$" | error("must be a Kubernetes version from \"1.29\" up, such as \"1.34\"")
+
+// #NodePool is a set of like nodes.
+#NodePool: {
+	// Unset means unknown.
+	count?: int & >=0
+	labels?: [string]: string
+	taints?: [...{
+		key!:    #Text
+		value?:  string
+		effect!: "NoSchedule" | "PreferNoSchedule" | "NoExecute"
+	}]
+}
+
+// #Existing lists objects by kind and name, with the keys that a Secret or a
+// ConfigMap is known to hold.
+#Existing: [#Kind]: [#ObjectName]: keys?: [...string]

@@ -1,0 +1,118 @@
+// Package schema defines what an environment and a bundle may say.
+//
+// Sluice applies these definitions itself, so importing them is optional: it
+// only lets an editor or `cue vet` see the same mistakes.
+package schema
+
+// #Environments is the whole of the package in environments/.
+#Environments: {
+	environment!: [#Name]: #Environment
+}
+
+// #Environment is one cluster, and what runs on it.
+#Environment: {
+	cluster!: #Cluster
+
+	// The instances of bundles, by name. At least one must be enabled.
+	bundles!: [#Name]: #Instance
+
+	// These run on all of the environment's objects, after the automatic ones.
+	functions?: #Functions
+	checks?:    #Checks
+	delivery?:  #Delivery
+}
+
+// #Instance is one use of a bundle, or a list of sources with no bundle folder.
+#Instance: {
+	// A folder of the project's bundles/, or else of the catalog. Defaults to
+	// the instance's name.
+	use?: #BundleName
+
+	// Manifests to take as they are, instead of `use`.
+	sources?: [...#Source]
+
+	// Goes on the namespaced objects that name none.
+	namespace?: #Label
+
+	// Fills the bundle's #values.
+	values?: {...}
+
+	// The instances that are applied before this one.
+	after?: [...string]
+
+	// These run on the instance's objects, after the bundle's own.
+	functions?: #Functions
+	checks?:    #Checks
+
+	// false leaves the instance out.
+	enabled?: bool
+
+	// false keeps the automatic functions away from the instance's objects.
+	adapt?: bool
+}
+
+// #Checks tunes the findings of an environment or an instance.
+#Checks: {
+	// By rule, or "*" for every rule.
+	severity?: [#Rule | "*"]: "error" | "warning" | "off"
+
+	// A list, or a struct ordered by key, which other files can extend.
+	waive?: [...#Waiver] | {[string]: #Waiver}
+}
+
+// #Waiver accepts findings that are known and understood.
+#Waiver: {
+	rule!: #Rule
+
+	// KIND[.GROUP]/[NAMESPACE/]NAME.
+	object?: =~"^[^/ ]+(/[^/]+){1,2}$" | error("must be KIND/NAME or KIND/NAMESPACE/NAME")
+	reason!: #Text
+}
+
+// #Rule names a check that can be tuned. The rule `config` cannot.
+#Rule: "schema" | "invalid-value" | "api-not-served" | "duplicate-object" |
+	"missing-reference" | "selector-mismatch" | "kubelet-dir" | "config-not-mounted" |
+	"pod-admission" | "leader-election-rbac" | "unschedulable" | "rollout-deadlock" |
+	"plaintext-secret" | "prerequisite" | "immutable-field" | "destructive-removal"
+
+// #Delivery says where the hydrated tree is published, and who applies it.
+#Delivery: {
+	git?: {
+		// A remote URL or a local path.
+		url!: #Text
+
+		// Defaults to hydrated/ENV.
+		branch?: #Text
+
+		// A folder of the branch. Defaults to its root.
+		path?: string
+	}
+	oci?: {
+		// HOST/PATH, with no tag.
+		repository!: #Text
+
+		// Defaults to latest.
+		tag?: =~"^[A-Za-z0-9_][A-Za-z0-9_.-]{0,127}$" | error("must be an OCI tag: at most 128 letters, digits, dots, dashes and underscores")
+	}
+	sync?: {
+		agent!: "flux" | "argocd"
+
+		// The target that the agent reads. Needed only when there are two.
+		from?: "git" | "oci"
+
+		// Where the agent runs. Defaults to flux-system or argocd.
+		namespace?: #Label
+
+		// The Secret with which the agent reads the target.
+		secretRef?: #Text
+
+		// The key against which the agent verifies an artifact's signature.
+		publicKey?: #Text
+
+		// The Secret with which the agent decrypts SOPS files.
+		decryptionSecret?: #Text
+
+		// Patches for the sync objects.
+		patches?: [...{...}]
+	}
+}
