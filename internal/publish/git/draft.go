@@ -1,0 +1,149 @@
+package git
+
+import (
+	"maps"
+	"slices"
+	"sort"
+	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+	"github.com/go-git/go-git/v5/plumbing/object"
+
+	"sluice.dev/sluice/internal/tree"
+)
+
+// A draft is the content of the next commit, held in memory.
+type draft struct {
+	base    *Snapshot
+	root    plumbing.Hash
+	objects []plumbing.EncodedObject
+	// changes has one element for each update.
+	changes []change
+}
+
+// A change lists the files that an update adds, changes and removes.
+type change struct {
+	environment             string
+	added, changed, removed []string
+}
+
+func (c change) empty() bool { return len(c.added)+len(c.changed)+len(c.removed) == 0 }
+
+func newDraft(base *Snapshot, updates []Update) (*draft, error) {
+	d := &draft{base: base}
+	folders := map[string]plumbing.Hash{}
+	for _, update := range updates {
+		replaced, kept, err := base.divide(update)
+		if err != nil {
+			return nil, err
+		}
+		change, err := base.compare(replaced, update.Tree)
+		if err != nil {
+			return nil, err
+		}
+		if d.changes = append(d.changes, change); change.empty() {
+			continue
+		}
+		if folders[update.Path], err = d.addFolder(update.Tree.Files, kept); err != nil {
+			return nil, err
+		}
+	}
+	var err error
+	if d.root = base.root; len(folders) > 0 {
+		d.root, err = d.graft(base.root, folders)
+	}
+	return d, err
+}
+
+func (s *Snapshot) compare(old []object.TreeEntry, next *tree.Tree) (change, error) {
+	before := map[string]object.TreeEntry{}
+	err := s.walk("", old, func(name string, entry object.TreeEntry) error {
+		if entry.Mode != filemode.Dir {
+			before[name] = entry
+		}
+		return nil
+	})
+	c := change{environment: next.Environment}
+	for _, file := range next.Files {
+		entry, found := before[file.Path]
+		delete(before, file.Path)
+		if !found {
+			c.added = append(c.added, file.Path)
+		} else if entry.Mode != filemode.Regular || entry.Hash != plumbing.ComputeHash(plumbing.BlobObject, file.Data) {
+			c.changed = append(c.changed, file.Path)
+		}
+	}
+	c.removed = slices.Sorted(maps.Keys(before))
+	return c, err
+}
+
+// addFolder stores files, whose paths are relative to the folder, beside the entries that it keeps.
+func (d *draft) addFolder(files []tree.File, entries []object.TreeEntry) (plumbing.Hash, error) {
+	subfolders := map[string][]tree.File{}
+	for _, file := range files {
+		if name, rest, nested := strings.Cut(file.Path, "/"); nested {
+			subfolders[name] = append(subfolders[name], tree.File{Path: rest, Data: file.Data})
+			continue
+		}
+		blob := &plumbing.MemoryObject{}
+		blob.SetType(plumbing.BlobObject)
+		if _, err := blob.Write(file.Data); err != nil {
+			return plumbing.ZeroHash, err
+		}
+		d.objects = append(d.objects, blob)
+		entries = append(entries, object.TreeEntry{Name: file.Path, Mode: filemode.Regular, Hash: blob.Hash()})
+	}
+	for _, name := range slices.Sorted(maps.Keys(subfolders)) {
+		hash, err := d.addFolder(subfolders[name], nil)
+		if err != nil {
+			return plumbing.ZeroHash, err
+		}
+		entries = append(entries, object.TreeEntry{Name: name, Mode: filemode.Dir, Hash: hash})
+	}
+	return d.addTree(entries)
+}
+
+// graft returns the base's folder with the given folders, whose paths are relative to it, put in place.
+func (d *draft) graft(folder plumbing.Hash, folders map[string]plumbing.Hash) (plumbing.Hash, error) {
+	if whole, found := folders[""]; found {
+		return whole, nil
+	}
+	entries, err := d.base.entries(folder)
+	if err != nil {
+		return plumbing.ZeroHash, err
+	}
+	below := map[string]map[string]plumbing.Hash{}
+	for path, hash := range folders {
+		name, rest, _ := strings.Cut(path, "/")
+		if below[name] == nil {
+			below[name] = map[string]plumbing.Hash{}
+		}
+		below[name][rest] = hash
+	}
+	for _, name := range slices.Sorted(maps.Keys(below)) {
+		old, _ := find(entries, name)
+		hash, err := d.graft(old.Hash, below[name])
+		if err != nil {
+			return plumbing.ZeroHash, err
+		}
+		entries = slices.DeleteFunc(entries, func(e object.TreeEntry) bool { return e.Name == name })
+		entries = append(entries, object.TreeEntry{Name: name, Mode: filemode.Dir, Hash: hash})
+	}
+	return d.addTree(entries)
+}
+
+func (d *draft) addTree(entries []object.TreeEntry) (plumbing.Hash, error) {
+	sort.Sort(object.TreeEntrySorter(entries))
+	return d.add(&object.Tree{Entries: entries})
+}
+
+// add stores an object. Objects are added after those that they name, and are written in that order.
+func (d *draft) add(value object.Object) (plumbing.Hash, error) {
+	encoded := &plumbing.MemoryObject{}
+	if err := value.Encode(encoded); err != nil {
+		return plumbing.ZeroHash, err
+	}
+	d.objects = append(d.objects, encoded)
+	return encoded.Hash(), nil
+}

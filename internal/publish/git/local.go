@@ -1,0 +1,182 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/go-git/go-billy/v5/osfs"
+	gogit "github.com/go-git/go-git/v5"
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/cache"
+	"github.com/go-git/go-git/v5/plumbing/storer"
+	"github.com/go-git/go-git/v5/storage/filesystem"
+
+	"sluice.dev/sluice/internal/publish/location"
+)
+
+// A local reaches a branch of a bare repository through its files, and needs no git binary.
+type local struct {
+	dir    string
+	store  *filesystem.Storage
+	branch plumbing.ReferenceName
+	tip    plumbing.Hash
+	absent bool
+}
+
+func openLocal(ctx context.Context, at location.Location) (connection, error) {
+	dir := at.Address()
+	l := &local{dir: dir, store: filesystem.NewStorage(osfs.New(dir), cache.NewObjectLRUDefault()), branch: plumbing.NewBranchReferenceName(at.Branch())}
+	switch {
+	case exists(dir, "HEAD") && exists(dir, "objects"):
+		if format := readConfig(filepath.Join(dir, "config")).Section("extensions").Option("objectFormat"); format != "" && format != "sha1" {
+			return nil, fmt.Errorf("the repository uses %s object names, and Sluice writes only sha1", format)
+		}
+		if needsGit(dir) {
+			return fetchRemote(ctx, at)
+		}
+	case exists(dir, ".git"):
+		return fetchRemote(ctx, at)
+	case at.CreatesRepository():
+		l.absent = true
+		return l, nil
+	default:
+		return nil, fmt.Errorf("%s is not a git repository: create it with `git init --bare`", dir)
+	}
+	var err error
+	l.tip, err = l.readBranch()
+	return l, err
+}
+
+// needsGit reports whether a repository has rules or formats that only git itself honours, such as a hook that rejects pushes.
+func needsGit(dir string) bool {
+	hooks, _ := os.ReadDir(filepath.Join(dir, "hooks"))
+	config := readConfig(filepath.Join(dir, "config"))
+	core := config.Section("core")
+	return slices.ContainsFunc(hooks, func(hook fs.DirEntry) bool { return !strings.HasSuffix(hook.Name(), ".sample") }) ||
+		core.Option("bare") != "true" || core.HasOption("hooksPath") || core.HasOption("sharedRepository") || core.HasOption("logAllRefUpdates") ||
+		len(config.Section("extensions").Options) > 0 || exists(dir, "worktrees") || exists(dir, "objects/info/alternates")
+}
+
+func exists(dir, name string) bool {
+	_, err := os.Stat(filepath.Join(dir, name))
+	return err == nil
+}
+
+func (l *local) objects() storer.EncodedObjectStorer { return l.store }
+func (l *local) head() plumbing.Hash                 { return l.tip }
+
+func (l *local) push(ctx context.Context, objects []plumbing.EncodedObject, commit plumbing.Hash) error {
+	if l.absent {
+		if err := l.create(); err != nil {
+			return fmt.Errorf("creating the repository: %w", err)
+		}
+	}
+	// Loose objects appear by rename, so other processes never see half of one.
+	for _, object := range objects {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if l.store.HasEncodedObject(object.Hash()) == nil {
+			continue
+		}
+		if _, err := l.store.SetEncodedObject(object); err != nil {
+			return err
+		}
+	}
+	return l.moveBranch(commit)
+}
+
+// create makes the repository elsewhere and renames it into place, so that of racing creators one wins whole.
+func (l *local) create() error {
+	parent := filepath.Dir(l.dir)
+	if err := os.MkdirAll(parent, 0o777); err != nil {
+		return err
+	}
+	scratch, err := os.MkdirTemp(parent, ".sluice-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(scratch) }()
+	fresh := filepath.Join(scratch, "repository")
+	if _, err := gogit.PlainInitWithOptions(fresh, &gogit.PlainInitOptions{Bare: true, InitOptions: gogit.InitOptions{DefaultBranch: l.branch}}); err != nil {
+		return err
+	}
+	if info, err := os.Lstat(l.dir); err == nil && info.IsDir() {
+		_ = os.Remove(l.dir) // Succeeds only if the folder is empty.
+	}
+	if err := os.Rename(fresh, l.dir); err != nil && !exists(l.dir, "HEAD") {
+		return err
+	}
+	return nil
+}
+
+func (l *local) readBranch() (plumbing.Hash, error) {
+	ref, err := l.store.Reference(l.branch)
+	switch {
+	case errors.Is(err, plumbing.ErrReferenceNotFound):
+		return plumbing.ZeroHash, nil
+	case err != nil:
+		return plumbing.ZeroHash, err
+	case ref.Hash().IsZero():
+		return plumbing.ZeroHash, fmt.Errorf("%s is symbolic or damaged", l.branch)
+	}
+	return ref.Hash(), nil
+}
+
+// moveBranch follows git's own protocol, so it is safe beside a real push: create BRANCH.lock, compare, rename it over the branch.
+// go-git's CheckAndSetReference takes a lock that git ignores, and rewrites the file in place.
+func (l *local) moveBranch(commit plumbing.Hash) error {
+	if l.tip.IsZero() {
+		if err := l.checkNameIsFree(); err != nil {
+			return err
+		}
+	}
+	file := filepath.Join(l.dir, filepath.FromSlash(l.branch.String()))
+	if err := os.MkdirAll(filepath.Dir(file), 0o777); err != nil {
+		return err
+	}
+	lock, err := os.OpenFile(file+".lock", os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if errors.Is(err, fs.ErrExist) {
+		return fmt.Errorf("another process holds %s.lock; if none is running, delete that file", file)
+	}
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintln(lock, commit)
+	now, readErr := l.readBranch()
+	if err = errors.Join(err, lock.Close(), readErr); err == nil && now != l.tip {
+		err = errors.New("the branch has moved")
+	}
+	if err == nil {
+		if info, err := os.Lstat(file); err == nil && info.IsDir() {
+			_ = os.Remove(file) // Left empty by deleted branches.
+		}
+		err = os.Rename(lock.Name(), file)
+	}
+	if err != nil {
+		return errors.Join(err, os.Remove(lock.Name()))
+	}
+	return nil
+}
+
+// checkNameIsFree holds git's rule that the branches "a" and "a/b" cannot both exist.
+// It reads only packed branches, as the file system holds the rule for loose ones.
+func (l *local) checkNameIsFree() error {
+	packed, err := os.ReadFile(filepath.Join(l.dir, "packed-refs"))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	ours := l.branch.String()
+	for _, name := range strings.Fields(string(packed)) {
+		if strings.HasPrefix(name, ours+"/") || strings.HasPrefix(ours, name+"/") {
+			return fmt.Errorf("git cannot hold %s beside %s", ours, name)
+		}
+	}
+	return nil
+}

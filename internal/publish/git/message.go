@@ -1,0 +1,107 @@
+package git
+
+import (
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"sluice.dev/sluice/internal/tree"
+)
+
+const (
+	maxSubject = 72
+	// maxListed bounds the files that are named for one environment.
+	maxListed = 30
+)
+
+var plainText = regexp.MustCompile(`^\w[\w./@%+~=-]*$`)
+
+// message summarises a commit. No line of its body has the form of a trailer.
+func message(changes []change, from Provenance) string {
+	var names, paragraphs []string
+	var total change
+	for _, c := range changes {
+		if c.empty() {
+			continue
+		}
+		c = c.objectsOnly()
+		names = append(names, plain(c.environment))
+		paragraphs = append(paragraphs, c.describe())
+		total.added = append(total.added, c.added...)
+		total.changed = append(total.changed, c.changed...)
+		total.removed = append(total.removed, c.removed...)
+	}
+	subject := fmt.Sprintf("Publish %s (%s)", strings.Join(names, ", "), total.counts())
+	if len(subject) > maxSubject && len(names) > 1 {
+		subject = fmt.Sprintf("Publish %d environments (%s)", len(names), total.counts())
+	}
+
+	var trailers []string
+	if from.URL != "" {
+		trailers = append(trailers, "Source-Repository: "+from.URL)
+	}
+	if from.Revision != "" {
+		trailers = append(trailers, "Source-Revision: "+from.Revision)
+	}
+	if len(trailers) > 0 {
+		paragraphs = append(paragraphs, strings.Join(trailers, "\n"))
+	}
+	return subject + "\n\n" + strings.Join(paragraphs, "\n\n") + "\n"
+}
+
+// objectsOnly leaves out the files that only list the others.
+func (c change) objectsOnly() change {
+	for _, files := range []*[]string{&c.added, &c.changed, &c.removed} {
+		*files = slices.DeleteFunc(slices.Clone(*files), func(name string) bool {
+			return name == tree.MarkerName || path.Base(name) == "kustomization.yaml"
+		})
+	}
+	return c
+}
+
+func (c change) counts() string {
+	var parts []string
+	for _, group := range c.groups() {
+		if len(group.files) > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", len(group.files), group.verb))
+		}
+	}
+	if len(parts) == 0 {
+		return "no object changed"
+	}
+	return strings.Join(parts, ", ")
+}
+
+func (c change) describe() string {
+	var lines []string
+	// Removals come first, so that a long list never hides one.
+	for _, group := range slices.Backward(c.groups()) {
+		for _, file := range group.files {
+			lines = append(lines, fmt.Sprintf("  %-7s %s", group.verb, plain(file)))
+		}
+	}
+	if more := len(lines) - maxListed; more > 0 {
+		lines = append(lines[:maxListed], fmt.Sprintf("  and %d more", more))
+	}
+	return strings.Join(append([]string{fmt.Sprintf("%s (%s)", plain(c.environment), c.counts())}, lines...), "\n")
+}
+
+type fileGroup struct {
+	verb  string
+	files []string
+}
+
+func (c change) groups() []fileGroup {
+	return []fileGroup{{"added", c.added}, {"changed", c.changed}, {"removed", c.removed}}
+}
+
+// plain quotes a name that could start a line or a trailer.
+func plain(name string) string {
+	if plainText.MatchString(name) {
+		return name
+	}
+	return strconv.Quote(name)
+}

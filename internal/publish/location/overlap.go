@@ -1,0 +1,64 @@
+package location
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing/transport"
+)
+
+// Same reports whether two locations name one place, however they are spelled.
+func (l Location) Same(other Location) bool {
+	return l.sameStore(other) && l.branch == other.branch && l.path == other.path && l.tag == other.tag && l.digest == other.digest
+}
+
+// SameBranch reports whether one fetch and one push serve both locations.
+func (l Location) SameBranch(other Location) bool {
+	return l.kind == KindGit && l.sameStore(other) && l.branch == other.branch && l.login == other.login
+}
+
+// Overlaps reports whether two locations are equal or nested, so that they cannot hold a tree each.
+func (l Location) Overlaps(other Location) bool {
+	switch {
+	case l.kind != KindGit:
+		return l.Same(other)
+	case l.branch != other.branch:
+		// Git cannot hold the branches "a" and "a/b" at once.
+		return nested(l.branch, other.branch) && l.sameStore(other)
+	default:
+		// Paths that differ only in case are one folder in a checkout on macOS or Windows.
+		return nested(strings.ToLower(l.path), strings.ToLower(other.path)) && l.sameStore(other)
+	}
+}
+
+func nested(a, b string) bool {
+	return a == "" || b == "" || strings.HasPrefix(a+"/", b+"/") || strings.HasPrefix(b+"/", a+"/")
+}
+
+func (l Location) sameStore(other Location) bool {
+	return l.kind == other.kind && (l.address == other.address || l.store() == other.store())
+}
+
+// store identifies the repository or folder. One host's HTTPS and SSH URLs are taken to lead to the same repository.
+func (l Location) store() string {
+	if l.local {
+		dir, err := filepath.Abs(l.address)
+		if err != nil {
+			return l.address
+		}
+		if resolved, err := filepath.EvalSymlinks(dir); err == nil {
+			return resolved
+		}
+		return dir
+	}
+	endpoint, err := transport.NewEndpoint(l.address)
+	if l.kind != KindGit || err != nil {
+		return l.address
+	}
+	port := endpoint.Port
+	if port == 22 || port == 80 || port == 443 {
+		port = 0
+	}
+	return fmt.Sprintf("%s:%d/%s", strings.ToLower(endpoint.Host), port, strings.TrimSuffix(strings.Trim(endpoint.Path, "/"), ".git"))
+}

@@ -1,0 +1,119 @@
+package oci
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/types"
+	"github.com/rogpeppe/go-internal/lockedfile"
+	"github.com/rogpeppe/go-internal/robustio"
+
+	"sluice.dev/sluice/internal/publish/guard"
+)
+
+const tagAnnotation = "org.opencontainers.image.ref.name"
+
+// A layout is a store in an OCI image layout folder. Every file appears by rename, so readers need no lock.
+type layout struct{ dir, name string }
+
+func (l layout) indexFile() string { return filepath.Join(l.dir, "index.json") }
+
+// blobFile cannot leave the folder: a v1.Hash is validated when it is decoded.
+func (l layout) blobFile(digest v1.Hash) string {
+	return filepath.Join(l.dir, "blobs", digest.Algorithm, digest.Hex)
+}
+
+func (l layout) isTagged(d v1.Descriptor) bool { return d.Annotations[tagAnnotation] == l.name }
+
+func (l layout) index() (v1.IndexManifest, error) {
+	text, err := robustio.ReadFile(l.indexFile())
+	if errors.Is(err, fs.ErrNotExist) {
+		return v1.IndexManifest{SchemaVersion: 2, MediaType: types.OCIImageIndex}, nil
+	}
+	var index v1.IndexManifest
+	if err == nil && (json.Unmarshal(text, &index) != nil || index.SchemaVersion != 2) {
+		err = fmt.Errorf("%s is not the index of an OCI layout", l.indexFile())
+	}
+	return index, err
+}
+
+func (l layout) manifest(ctx context.Context) ([]byte, error) {
+	index, err := l.index()
+	if err != nil {
+		return nil, err
+	}
+	i := slices.IndexFunc(index.Manifests, l.isTagged)
+	if i < 0 {
+		return nil, guard.ErrNotFound
+	}
+	return readBlob(ctx, l, index.Manifests[i])
+}
+
+func (l layout) open(_ context.Context, digest v1.Hash) (io.ReadCloser, error) {
+	return os.Open(l.blobFile(digest))
+}
+
+func (l layout) upload(_ context.Context, a artifact) error {
+	for _, b := range append(slices.Clone(a.blobs), a.manifest) {
+		if err := l.write(l.blobFile(b.descriptor().Digest), b.data); err != nil {
+			return err
+		}
+	}
+	return l.write(filepath.Join(l.dir, "oci-layout"), []byte(`{"imageLayoutVersion":"1.0.0"}`))
+}
+
+// tag rewrites the index under a lock of the operating system, which a killed process gives up.
+func (l layout) tag(_ context.Context, manifest blob, allowed func() error) error {
+	unlock, err := lockedfile.MutexAt(filepath.Join(l.dir, ".lock")).Lock()
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	if err := allowed(); err != nil {
+		return err
+	}
+	index, err := l.index()
+	if err != nil {
+		return err
+	}
+	entry := manifest.descriptor()
+	entry.Annotations = map[string]string{tagAnnotation: l.name}
+	index.Manifests = append(slices.DeleteFunc(index.Manifests, l.isTagged), entry)
+	slices.SortStableFunc(index.Manifests, func(a, b v1.Descriptor) int {
+		return strings.Compare(a.Annotations[tagAnnotation], b.Annotations[tagAnnotation])
+	})
+	text, err := json.MarshalIndent(index, "", "  ")
+	if err != nil {
+		return err
+	}
+	return l.write(l.indexFile(), append(text, '\n'))
+}
+
+// write replaces a file in one step.
+func (l layout) write(file string, data []byte) error {
+	if err := os.MkdirAll(filepath.Dir(file), 0o777); err != nil {
+		return err
+	}
+	scratch, err := os.OpenFile(filepath.Join(l.dir, ".sluice-"+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return err
+	}
+	_, err = scratch.Write(data)
+	if err = errors.Join(err, scratch.Sync(), scratch.Close()); err == nil {
+		err = robustio.Rename(scratch.Name(), file)
+	}
+	if err != nil {
+		return errors.Join(err, os.Remove(scratch.Name()))
+	}
+	return nil
+}

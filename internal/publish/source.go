@@ -1,0 +1,32 @@
+package publish
+
+import (
+	"strings"
+	"unicode"
+
+	"sluice.dev/sluice/internal/publish/git"
+	"sluice.dev/sluice/internal/publish/location"
+)
+
+// A Source says what the trees were rendered from. It goes in commit trailers and OCI annotations, and may be empty.
+type Source struct {
+	URL string
+	// Revision is BRANCH@sha1:HEX or sha1:HEX, as Flux writes it.
+	Revision string
+
+	// author is the user that the checkout's own git config names.
+	author git.Identity
+}
+
+// DescribeSource reads the git checkout that holds dir. What cannot be read is left empty.
+func DescribeSource(dir string) Source {
+	checkout := git.DescribeCheckout(dir)
+	return Source{URL: checkout.URL, Revision: checkout.Revision, author: checkout.Author}.public()
+}
+
+// public leaves one line of text in each field, and no credential.
+func (s Source) public() Source {
+	s.URL = location.PublicURL(s.URL)
+	s.Revision = strings.Join(strings.FieldsFunc(s.Revision, func(r rune) bool { return !unicode.IsPrint(r) }), " ")
+	return s
+}
