@@ -1,0 +1,90 @@
+package doc
+
+import "slices"
+
+// Set returns n with value at keys, making the maps on the way. A nil value removes the field.
+// Where something other than a map or null is in the way, n is returned as it is.
+func (n *Node) Set(value *Node, keys ...string) *Node {
+	if len(keys) == 0 {
+		if n.Equal(value) {
+			return n
+		}
+		return value
+	}
+	return n.with(keys[0], n.Get(keys[0]).Set(value, keys[1:]...))
+}
+
+// Without returns n without the field at keys.
+func (n *Node) Without(keys ...string) *Node { return n.Set(nil, keys...) }
+
+// Update returns n with edit applied to every value at keys, where [Each] fans out.
+// It visits only values that are there. An edit that returns nil removes the value.
+func (n *Node) Update(edit func(*Node) *Node, keys ...string) *Node {
+	switch {
+	case n == nil:
+		return nil
+	case len(keys) == 0:
+		return n.Set(edit(n))
+	}
+	return n.update(edit, keys)
+}
+
+func (n *Node) update(edit func(*Node) *Node, keys []string) *Node {
+	if keys[0] != Each {
+		return n.with(keys[0], n.Get(keys[0]).Update(edit, keys[1:]...))
+	}
+	result := n
+	for _, field := range n.fields {
+		result = result.with(field.Key, field.Value.Update(edit, keys[1:]...))
+	}
+	var items []*Node
+	for i, item := range n.items {
+		if edited := item.Update(edit, keys[1:]...); edited != item {
+			if items == nil {
+				items = slices.Clone(n.items)
+			}
+			items[i] = edited
+		}
+	}
+	if items != nil {
+		return List(items...).At(n.pos)
+	}
+	return result
+}
+
+// UpdateStrings is [Node.Update] for strings. It leaves other kinds alone, and keeps each string's position.
+func (n *Node) UpdateStrings(edit func(string) string, keys ...string) *Node {
+	return n.Update(func(value *Node) *Node {
+		if value.kind != StringKind {
+			return value
+		}
+		if text := edit(value.text); text != value.text {
+			return &Node{kind: StringKind, pos: value.pos, text: text}
+		}
+		return value
+	}, keys...)
+}
+
+// Append returns the list n with items added. An absent or null n counts as empty.
+func (n *Node) Append(items ...*Node) *Node {
+	if len(items) == 0 || n.IsSet() && n.kind != ListKind {
+		return n
+	}
+	return List(slices.Concat(n.Items(), items)...).At(n.Pos())
+}
+
+func (n *Node) with(key string, value *Node) *Node {
+	if n.Get(key) == value || n.IsSet() && n.kind != MapKind {
+		return n
+	}
+	old := n.Fields()
+	i, found := n.insertionPoint(key)
+	fields := append(make([]Field, 0, len(old)+1), old[:i]...)
+	if value != nil {
+		fields = append(fields, Field{key, value})
+	}
+	if found {
+		i++
+	}
+	return &Node{kind: MapKind, pos: n.Pos(), fields: append(fields, old[i:]...)}
+}

@@ -1,0 +1,76 @@
+package doc
+
+import (
+	"bytes"
+	"encoding/json"
+	"unicode/utf8"
+)
+
+// AppendJSON appends n as compact JSON. Equal nodes give equal bytes, so the result can key a cache.
+func (n *Node) AppendJSON(out []byte) []byte {
+	switch n.Kind() {
+	case Absent:
+		return append(out, "null"...)
+	case StringKind:
+		return appendJSONString(out, n.text)
+	case ListKind:
+		out = append(out, '[')
+		for i, item := range n.items {
+			if i > 0 {
+				out = append(out, ',')
+			}
+			out = item.AppendJSON(out)
+		}
+		return append(out, ']')
+	case MapKind:
+		out = append(out, '{')
+		for i, field := range n.fields {
+			if i > 0 {
+				out = append(out, ',')
+			}
+			out = field.Value.AppendJSON(append(appendJSONString(out, field.Key), ':'))
+		}
+		return append(out, '}')
+	default:
+		return append(out, n.text...)
+	}
+}
+
+func appendJSONString(out []byte, text string) []byte {
+	const hex = "0123456789abcdef"
+	out = append(out, '"')
+	for _, r := range text {
+		switch {
+		case r == '"' || r == '\\':
+			out = append(out, '\\', byte(r))
+		case r == '\n':
+			out = append(out, '\\', 'n')
+		case r < ' ':
+			out = append(out, '\\', 'u', '0', '0', hex[r>>4], hex[r&0xf])
+		default:
+			out = utf8.AppendRune(out, r)
+		}
+	}
+	return append(out, '"')
+}
+
+// String returns n as compact JSON.
+func (n *Node) String() string { return string(n.AppendJSON(nil)) }
+
+// MarshalJSON implements [json.Marshaler].
+func (n *Node) MarshalJSON() ([]byte, error) { return n.AppendJSON(nil), nil }
+
+// UnmarshalJSON implements [json.Unmarshaler]. It is only for a node that nothing else holds yet.
+func (n *Node) UnmarshalJSON(text []byte) error {
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.UseNumber()
+	var value any
+	if err := decoder.Decode(&value); err != nil {
+		return err
+	}
+	node, err := FromUnstructured(value)
+	if err == nil {
+		*n = *node
+	}
+	return err
+}
