@@ -171,6 +171,18 @@ func TestALocalRepositoryKeepsGitsRules(t *testing.T) {
 	}
 }
 
+func TestACheckoutTakesAnyBranchButItsOwn(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "a checkout")
+	git(t, filepath.Dir(dir), "init", "-q", "-b", "main", dir)
+	git(t, dir, "commit", "-q", "--allow-empty", "-m", "Start")
+	for _, content := range []string{"a", "b", "c"} {
+		mustPublish(t, sample("one", content, "web"), "git+"+dir+"#hydrated/one")
+	}
+	assert.Equal(t, "c", git(t, dir, "show", "hydrated/one:web/object.yaml"))
+	_, err := try(t, release(t, sample("one", "a", "web"), "git+"+dir+"#main"))
+	require.ErrorContains(t, err, "checked out")
+}
+
 func TestDescribeSource(t *testing.T) {
 	dir := t.TempDir()
 	assert.Zero(t, publish.DescribeSource(dir))

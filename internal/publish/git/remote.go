@@ -3,6 +3,9 @@ package git
 import (
 	"context"
 	"errors"
+	"net/url"
+	"path"
+	"path/filepath"
 
 	gogit "github.com/go-git/go-git/v5"
 	"github.com/go-git/go-git/v5/config"
@@ -25,9 +28,13 @@ type remote struct {
 }
 
 func fetchRemote(ctx context.Context, at location.Location) (connection, error) {
+	address, err := transportURL(at)
+	if err != nil {
+		return nil, err
+	}
 	r := &remote{store: memory.NewStorage(), auth: authFor(at), branch: plumbing.NewBranchReferenceName(at.Branch())}
-	r.client = gogit.NewRemote(r.store, &config.RemoteConfig{Name: gogit.DefaultRemoteName, URLs: []string{at.Address()}})
-	err := r.client.FetchContext(ctx, &gogit.FetchOptions{RefSpecs: r.refSpecs(r.branch.String()), Depth: 1, Tags: gogit.NoTags, Auth: r.auth})
+	r.client = gogit.NewRemote(r.store, &config.RemoteConfig{Name: gogit.DefaultRemoteName, URLs: []string{address}})
+	err = r.client.FetchContext(ctx, &gogit.FetchOptions{RefSpecs: r.refSpecs(r.branch.String()), Depth: 1, Tags: gogit.NoTags, Auth: r.auth})
 	if errors.Is(err, transport.ErrEmptyRemoteRepository) || errors.Is(err, gogit.NoMatchingRefSpecError{}) {
 		return r, nil
 	}
@@ -40,6 +47,16 @@ func fetchRemote(ctx context.Context, at location.Location) (connection, error) 
 	}
 	r.tip = ref.Hash()
 	return r, nil
+}
+
+// transportURL turns a folder into a file URL. Given a plain path, go-git looks for objects in it as if it were bare,
+// and then cannot push from a shallow fetch.
+func transportURL(at location.Location) (string, error) {
+	if !at.IsLocal() {
+		return at.Address(), nil
+	}
+	dir, err := filepath.Abs(at.Address())
+	return (&url.URL{Scheme: "file", Path: path.Join("/", filepath.ToSlash(dir))}).String(), err
 }
 
 // authFor passes credentials apart from the URL, which go-git quotes in errors. With none, SSH uses the agent.
