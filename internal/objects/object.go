@@ -1,0 +1,171 @@
+// Package objects gives Kubernetes objects their identity, provenance and pod templates.
+package objects
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"sluice.dev/sluice/internal/doc"
+	"sluice.dev/sluice/internal/findings"
+)
+
+// An Object is one Kubernetes object on its way through one environment's render.
+// Edit it by assigning Root; the document itself may be shared with other environments.
+type Object struct {
+	Root *doc.Node
+	// Bundle names the instance that the object belongs to, or is [NamespacesBundle].
+	Bundle string
+	// History lists the functions that made or changed the object, in order.
+	History []Change
+}
+
+// NamespacesBundle holds the Namespaces that Sluice creates, apart from any instance.
+const NamespacesBundle = "_namespaces"
+
+// A Change is what one function did to an object. Before is nil if the function made it.
+type Change struct {
+	Function string
+	// Pos is where the function was listed. It is unknown for an automatic one.
+	Pos           doc.Pos
+	Before, After *doc.Node
+}
+
+// New returns the object that root holds, or a finding if it has no identity.
+func New(root *doc.Node) (*Object, error) {
+	if root.Kind() != doc.MapKind {
+		return nil, notAnObject(root.Pos(), "This document is %s, not a Kubernetes object.", root.Kind()).
+			WithFix("give it apiVersion, kind and metadata.name, or leave it out")
+	}
+	for _, keys := range [][]string{{"apiVersion"}, {"kind"}, {"metadata", "name"}} {
+		value, pos := root.Lookup(doc.Path{}.Key(keys...))
+		field := strings.Join(keys, ".")
+		switch {
+		case value.Str() != "":
+		case value.IsSet() && value.Kind() != doc.StringKind:
+			return nil, notAnObject(pos, "%s must be a string, not %s.", field, value.Kind()).WithFix("put the value in quotes")
+		case field == "metadata.name" && root.Get("metadata", "generateName").IsSet():
+			return nil, notAnObject(pos, "This %s has only a generateName, which cannot be applied.", root.Get("kind").Str()).
+				WithFix("give it a metadata.name")
+		default:
+			return nil, notAnObject(pos, "This document has no %s, so it is not a Kubernetes object.", field).
+				WithFixf("add %s, or leave the document out", field)
+		}
+	}
+	return &Object{Root: root}, nil
+}
+
+func notAnObject(pos doc.Pos, format string, args ...any) findings.Finding {
+	finding := findings.Configf(pos, format, args...)
+	finding.Sensitive = true // Nothing says yet that this is not a Secret.
+	return finding
+}
+
+// Clone returns a copy of o that another environment can edit.
+func (o *Object) Clone() *Object {
+	return &Object{Root: o.Root, Bundle: o.Bundle, History: slices.Clip(o.History)}
+}
+
+// Get follows keys from the object's root.
+func (o *Object) Get(keys ...string) *doc.Node { return o.Root.Get(keys...) }
+
+// APIVersion returns "GROUP/VERSION", or "v1".
+func (o *Object) APIVersion() string { return o.Get("apiVersion").Str() }
+
+// Kind returns the object's kind.
+func (o *Object) Kind() string { return o.Get("kind").Str() }
+
+// Name returns the object's name.
+func (o *Object) Name() string { return o.Get("metadata", "name").Str() }
+
+// Namespace returns the namespace that the object names, or "".
+func (o *Object) Namespace() string { return o.Get("metadata", "namespace").Str() }
+
+// GroupKind returns the object's type without its version.
+func (o *Object) GroupKind() GroupKind { return GroupKind{GroupOf(o.APIVersion()), o.Kind()} }
+
+// Is reports whether o is of a kind in a group. The core group is "".
+func (o *Object) Is(group, kind string) bool {
+	return o.Kind() == kind && GroupOf(o.APIVersion()) == group
+}
+
+// ID returns the object's identity.
+func (o *Object) ID() ID { return ID{o.GroupKind(), o.Namespace(), o.Name()} }
+
+// Pos returns where the object was written or, if a function made it, where that was listed.
+func (o *Object) Pos() doc.Pos {
+	if !o.Root.Pos().Known() && len(o.History) > 0 {
+		return o.History[0].Pos
+	}
+	return o.Root.Pos()
+}
+
+// Errorf returns an error finding that blames at, a node somewhere in o, and gives its field and line.
+// For a field that is missing, blame its parent.
+func (o *Object) Errorf(rule findings.Rule, at *doc.Node, format string, args ...any) findings.Finding {
+	path, _ := o.Root.PathTo(at)
+	return o.ErrorfAt(rule, path, format, args...)
+}
+
+// ErrorfAt is [Object.Errorf] for a path, which need not lead to a value.
+func (o *Object) ErrorfAt(rule findings.Rule, path doc.Path, format string, args ...any) findings.Finding {
+	_, pos := o.Root.Lookup(path)
+	return findings.Finding{
+		Rule:      rule,
+		Severity:  findings.Error,
+		Bundle:    o.Bundle,
+		Object:    o.Blame(),
+		Field:     path.String(),
+		Message:   fmt.Sprintf(format, args...),
+		Sensitive: o.Is("", "Secret") || rule == findings.PlaintextSecret,
+	}.At(pos.Or(o.Pos()))
+}
+
+// Blame names o as findings do.
+func (o *Object) Blame() findings.Object {
+	return findings.Object{APIVersion: o.APIVersion(), Kind: o.Kind(), Namespace: o.Namespace(), Name: o.Name()}
+}
+
+// A GroupKind is a type of object, whatever its version.
+type GroupKind struct {
+	Group string
+	Kind  string
+}
+
+// String reads like "Deployment.apps".
+func (gk GroupKind) String() string {
+	if gk.Group == "" {
+		return gk.Kind
+	}
+	return gk.Kind + "." + gk.Group
+}
+
+// GroupOf returns the group of an apiVersion.
+func GroupOf(apiVersion string) string {
+	if group, _, found := strings.Cut(apiVersion, "/"); found {
+		return group
+	}
+	return ""
+}
+
+// An ID is what makes two objects the same one to the API server.
+type ID struct {
+	GroupKind
+	Namespace string
+	Name      string
+}
+
+// String returns the object's full name, KIND[.GROUP]/[NAMESPACE/]NAME.
+func (id ID) String() string {
+	if id.Namespace == "" {
+		return id.GroupKind.String() + "/" + id.Name
+	}
+	return id.GroupKind.String() + "/" + id.Namespace + "/" + id.Name
+}
+
+// Compare orders identities by kind, group, namespace and name.
+func (id ID) Compare(other ID) int {
+	return cmp.Or(cmp.Compare(id.Kind, other.Kind), cmp.Compare(id.Group, other.Group),
+		cmp.Compare(id.Namespace, other.Namespace), cmp.Compare(id.Name, other.Name))
+}
