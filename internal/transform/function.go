@@ -1,0 +1,57 @@
+// Package transform implements the built-in functions, one file each. A render runs
+// them in process; package functions offers the same code to kustomize and kyaml.
+package transform
+
+import (
+	"sluice.dev/sluice/internal/cluster"
+	"sluice.dev/sluice/internal/doc"
+	"sluice.dev/sluice/internal/findings"
+	"sluice.dev/sluice/internal/objects"
+)
+
+// APIVersion is the apiVersion of every built-in function's config.
+const APIVersion = "fn.sluice.dev/v1"
+
+// A Set is what a function works on.
+type Set struct {
+	// Objects are edited by assigning their Root, and added or removed by assigning the slice.
+	Objects []*objects.Object
+	// Cluster is never nil. Under kustomize it is empty, and a function's spec says all there is to know.
+	Cluster *cluster.Facts
+	// Scopes knows the custom kinds of the whole environment, which Objects may be only a part of.
+	Scopes objects.Scopes
+	// Bundle and Namespace belong to the instance that listed the function. Both are empty for an environment's.
+	Bundle, Namespace string
+	// Findings collects warnings, and errors that need not stop the remaining functions.
+	Findings findings.List
+}
+
+// A spec is a function's decoded config, and its implementation.
+type spec interface {
+	apply(set *Set) error
+}
+
+// A Function is a config that is ready to run. It may run on several sets at once.
+type Function struct {
+	Kind string
+	// Pos is where the function was listed. It is unknown for an automatic one.
+	Pos  doc.Pos
+	spec spec
+}
+
+// Apply runs f on set, and adds what it did to each object's history.
+func (f *Function) Apply(set *Set) error {
+	before := make(map[*objects.Object]*doc.Node, len(set.Objects))
+	for _, o := range set.Objects {
+		before[o] = o.Root
+	}
+	if err := f.spec.apply(set); err != nil {
+		return err
+	}
+	for _, o := range set.Objects {
+		if !o.Root.Equal(before[o]) {
+			o.History = append(o.History, objects.Change{Function: f.Kind, Pos: f.Pos, Before: before[o], After: o.Root})
+		}
+	}
+	return nil
+}
