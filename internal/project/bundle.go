@@ -1,0 +1,164 @@
+package project
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"sync"
+
+	"cuelang.org/go/cue"
+
+	"sluice.dev/sluice/internal/doc"
+	"sluice.dev/sluice/internal/findings"
+	"sluice.dev/sluice/internal/objects"
+	"sluice.dev/sluice/internal/suggest"
+)
+
+// compiledBundle is a bundle before any instance fills it.
+type compiledBundle struct {
+	*cuePackage
+	// The inputs' declarations. Each is nil if the bundle has none.
+	values, instance, cluster *shape
+}
+
+// Evaluate fills the instance's bundle and returns what it puts out. The
+// instance's own functions and checks are not repeated there.
+func (p *Project) Evaluate(env *Environment, instance *Instance) (*Bundle, error) {
+	if instance.Use == "" {
+		return &Bundle{Namespace: instance.Namespace, Sources: instance.Sources}, nil
+	}
+	bundle, err := p.evaluate(env, instance)
+	return bundle, within(err, env.Name, instance.Name)
+}
+
+func (p *Project) evaluate(env *Environment, instance *Instance) (*Bundle, error) {
+	compile, ok := p.bundles.Load(instance.Use)
+	if !ok {
+		compile, _ = p.bundles.LoadOrStore(instance.Use, sync.OnceValues(func() (*compiledBundle, error) {
+			return p.compileBundle(instance.Use)
+		}))
+	}
+	b, err := compile.(func() (*compiledBundle, error))()
+	if err != nil {
+		return nil, err
+	}
+	if b == nil {
+		names := slices.Compact(slices.Sorted(slices.Values(append(bundleNames(p.FS()), Catalog()...))))
+		return nil, findings.Configf(instance.stated.Get("use").Pos().Or(instance.Pos),
+			"There is no bundle %q in bundles/ or in the catalog.", instance.Use).WithFix(suggest.Fix(instance.Use, names))
+	}
+
+	filled, err := b.fill(env, instance, p.tokenPos)
+	if err != nil {
+		return nil, err
+	}
+	if unknown := b.unknownFields(filled, bundleFields()); len(unknown) > 0 {
+		return nil, unknown
+	}
+	output, ok := b.data(filled, b.outline, b.pos)
+	if !ok {
+		return nil, b.whyNoOutput(filled, instance)
+	}
+	bundle, err := b.read(output)
+	if err != nil {
+		return nil, err
+	}
+	fallback, _ := filled.LookupPath(cue.MakePath(cue.Def(instanceInput), cue.Str("namespace"))).String() // "" if it has no default
+	bundle.Namespace = cmp.Or(instance.Namespace, fallback)
+	return bundle, nil
+}
+
+func bundleFields() []string {
+	return append(schemas().bundle.parts().names(), valuesInput, instanceInput, clusterInput)
+}
+
+// compileBundle returns nil if there is no such bundle.
+func (p *Project) compileBundle(name string) (*compiledBundle, error) {
+	modules := []*module{p.module, p.catalog}
+	i := slices.IndexFunc(modules, func(m *module) bool { return slices.Contains(bundleNames(m.fs), name) })
+	if i < 0 {
+		return nil, nil
+	}
+	pkg, err := modules[i].compile(path.Join("bundles", name))
+	if err != nil {
+		return nil, err
+	}
+	input := func(name string) *shape {
+		if v := pkg.value.LookupPath(cue.MakePath(cue.Def(name))); v.Exists() {
+			return shapeOf(pkg.module, v)
+		}
+		return nil
+	}
+	b := &compiledBundle{cuePackage: pkg, values: input(valuesInput), instance: input(instanceInput), cluster: input(clusterInput)}
+	found := append(b.undeclarable(clusterInput, b.cluster, schemas().cluster.parts().names()),
+		b.undeclarable(instanceInput, b.instance, []string{"name", "namespace"})...)
+	return b, found.Err()
+}
+
+// undeclarable finds the fields of an input that Sluice would never fill.
+func (b *compiledBundle) undeclarable(input string, declared *shape, known []string) findings.List {
+	if declared == nil {
+		return nil
+	}
+	var found findings.List
+	for _, name := range declared.parts().names() {
+		if !slices.Contains(known, name) {
+			pos := b.place(declared.parts().fields[name].value, nil, b.pos)
+			found = append(found, findings.Configf(pos, "`%s` has no field %q for Sluice to fill.", input, name).WithFix(suggest.Fix(name, known)))
+		}
+	}
+	return found
+}
+
+func (b *compiledBundle) read(output *doc.Node) (*Bundle, error) {
+	if found := schemas().bundle.check(output, nil, b.pos); len(found) > 0 {
+		return nil, found
+	}
+	bundle := &Bundle{Functions: ordered(output.Get("functions"))}
+	var found findings.List
+	bundle.Sources, found = b.sources(output.Get("sources"))
+	for _, kind := range output.Get("objects").Fields() {
+		for _, named := range kind.Value.Fields() {
+			object, mistakes := wholeObject(kind.Key, named.Key, named.Value)
+			bundle.Objects, found = append(bundle.Objects, object), append(found, mistakes...)
+		}
+	}
+	if len(found) > 0 {
+		return nil, found
+	}
+	if requires := output.Get("requires"); requires != nil {
+		if err := doc.Decode(requires, &bundle.Requires, "requires"); err != nil {
+			return nil, err
+		}
+	}
+	return bundle, nil
+}
+
+// wholeObject adds what an object's keys imply.
+func wholeObject(kind, name string, object *doc.Node) (*doc.Node, findings.List) {
+	pos, path := object.Pos(), doc.Path{}.Key("objects", kind, name)
+	if object.Get("kind") == nil {
+		object = object.Set(doc.String(kind).At(pos), "kind")
+	}
+	switch metadata := object.Get("metadata"); {
+	case metadata == nil:
+		object = object.Set(doc.Map(doc.F("name", doc.String(name).At(pos))).At(pos), "metadata")
+	case metadata.Kind() != doc.MapKind:
+		return nil, findings.List{about(path.Key("metadata"), metadata.Pos(), "must be a struct, not %s.", kindWords(kindOf(metadata)))}
+	case metadata.Get("name") == nil:
+		object = object.Set(doc.String(name).At(pos), "metadata", "name")
+	}
+	if object.Get("apiVersion") == nil {
+		kind = cmp.Or(object.Get("kind").Str(), kind)
+		apiVersion, builtin := objects.BuiltinAPIVersion(kind)
+		if !builtin {
+			fix := "state its `apiVersion`"
+			if suggest.Closest(kind, objects.BuiltinKinds()) != "" {
+				fix = suggest.Fix(kind, objects.BuiltinKinds()) + " If not, " + fix
+			}
+			return nil, findings.List{about(path, pos, "has no apiVersion, and %q is not one of Kubernetes' own kinds.", kind).WithFix(fix)}
+		}
+		object = object.Set(doc.String(apiVersion).At(pos), "apiVersion")
+	}
+	return object, nil
+}

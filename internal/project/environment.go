@@ -1,0 +1,246 @@
+package project
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	"cuelang.org/go/cue"
+
+	"sluice.dev/sluice/internal/doc"
+	"sluice.dev/sluice/internal/findings"
+	"sluice.dev/sluice/internal/suggest"
+)
+
+// readEnvironment turns one environment into data, and only then holds it to
+// the schema. That is far faster than unifying the two, and every mistake is
+// met at the user's line.
+func readEnvironment(pkg *cuePackage, name string, value cue.Value, spelled *outline, parent doc.Pos) (*Environment, error) {
+	pos := pkg.place(value, spelled, parent)
+	node, ok := pkg.data(value, spelled, pos)
+	if !ok {
+		return nil, pkg.whyNotData(value, scope{pos: pos, depth: 2, outline: spelled})
+	}
+	if problem := schemas().name.refuses(doc.String(name)); problem != "" {
+		return nil, findings.Configf(pos, "The name of an environment %s.", problem)
+	}
+	if found := schemas().environment.check(node, nil, pos); len(found) > 0 {
+		for i, f := range found {
+			if at, _ := doc.ParsePath(f.Field); len(at) > 2 && at[0].Key == "bundles" {
+				found[i].Bundle = at[1].Key
+			}
+		}
+		return nil, found
+	}
+
+	env := &Environment{Name: name, Pos: pos, Functions: ordered(node.Get("functions"))}
+	var err error
+	if env.Cluster, env.facts, err = withProfile(node.Get("cluster")); err != nil {
+		return nil, err
+	}
+	for _, glob := range node.Get("cluster", "crds").Items() {
+		env.CRDs = append(env.CRDs, pkg.source(glob.Str(), "", glob.Pos()))
+	}
+	if env.Instances, err = readInstances(pkg, node.Get("bundles")); err != nil {
+		return nil, err
+	}
+	env.Checks = readChecks(node.Get("checks"))
+	if env.Delivery, err = readDelivery(node.Get("delivery"), name); err != nil {
+		return nil, err
+	}
+	return env, nil
+}
+
+// ordered returns the items of a list, or the values of a map by key.
+func ordered(node *doc.Node) []*doc.Node {
+	if node.Kind() != doc.MapKind {
+		return node.Items()
+	}
+	var items []*doc.Node
+	for _, field := range node.Fields() {
+		items = append(items, field.Value)
+	}
+	return items
+}
+
+func readInstances(pkg *cuePackage, bundles *doc.Node) ([]*Instance, error) {
+	var instances []*Instance
+	var found findings.List
+	for _, field := range bundles.Fields() {
+		if field.Value.Get("enabled").IsFalse() {
+			continue
+		}
+		instance, mistakes := readInstance(pkg, field.Key, bundles)
+		instances, found = append(instances, instance), append(found, mistakes.In("", field.Key)...)
+	}
+	if len(found) > 0 {
+		return nil, found
+	}
+	if len(instances) == 0 {
+		return nil, findings.Configf(bundles.Pos(), "The environment has no enabled bundle, so publishing it would empty the cluster.").
+			WithFix("add one to `bundles`, or remove the environment")
+	}
+	return inOrder(instances)
+}
+
+func readInstance(pkg *cuePackage, name string, bundles *doc.Node) (*Instance, findings.List) {
+	node := bundles.Get(name)
+	instance := &Instance{
+		Name:      name,
+		Namespace: node.Get("namespace").Str(),
+		Values:    node.Get("values"),
+		Functions: ordered(node.Get("functions")),
+		Checks:    readChecks(node.Get("checks")),
+		Adapt:     !node.Get("adapt").IsFalse(),
+		Pos:       node.Pos(),
+		stated:    node,
+	}
+	var found findings.List
+	switch sources := node.Get("sources"); {
+	case sources == nil:
+		instance.Use = cmp.Or(node.Get("use").Str(), name)
+	case node.Get("use") != nil:
+		found = append(found, findings.Configf(sources.Pos(), "An instance takes `use` or `sources`, not both.").
+			WithFix("give the sources an instance of their own"))
+	case instance.Values.Len() > 0:
+		found = append(found, findings.Configf(instance.Values.Pos(), "An instance with `sources` has no bundle to take `values`.").
+			WithFix("remove the values, or change the objects with `functions`"))
+	case sources.Len() == 0:
+		found = append(found, findings.Configf(sources.Pos(), "`sources` is empty, so the instance would render nothing.").
+			WithFix("add a source, or set `enabled: false`"))
+	default:
+		instance.Sources, found = pkg.sources(sources)
+	}
+
+	for _, item := range node.Get("after").Items() {
+		switch other := bundles.Get(item.Str()); {
+		case other == nil:
+			found = append(found, findings.Configf(item.Pos(), "`after` names %q, which is not one of the environment's bundles.", item.Str()).
+				WithFix(suggest.Fix(item.Str(), keysOf(bundles.Without(name)))))
+		case !other.Get("enabled").IsFalse():
+			instance.After = append(instance.After, item.Str())
+		}
+	}
+	slices.Sort(instance.After)
+	instance.After = slices.Compact(instance.After)
+	return instance, found
+}
+
+func keysOf(node *doc.Node) []string {
+	var keys []string
+	for _, field := range node.Fields() {
+		keys = append(keys, field.Key)
+	}
+	return keys
+}
+
+// inOrder takes instances sorted by name, and each time picks the first whose
+// predecessors are placed.
+func inOrder(waiting []*Instance) ([]*Instance, error) {
+	placed := map[string]bool{}
+	unplaced := func(name string) bool { return !placed[name] }
+	var order []*Instance
+	for len(waiting) > 0 {
+		i := slices.IndexFunc(waiting, func(in *Instance) bool { return !slices.ContainsFunc(in.After, unplaced) })
+		if i < 0 {
+			return nil, cycleAmong(waiting, unplaced)
+		}
+		placed[waiting[i].Name] = true
+		order = append(order, waiting[i])
+		waiting = slices.Delete(waiting, i, i+1)
+	}
+	return order, nil
+}
+
+// cycleAmong names a cycle, given instances that each wait for another of them.
+func cycleAmong(waiting []*Instance, unplaced func(string) bool) error {
+	var trail []string
+	at := waiting[0]
+	for !slices.Contains(trail, at.Name) {
+		trail = append(trail, at.Name)
+		next := at.After[slices.IndexFunc(at.After, unplaced)]
+		at = waiting[slices.IndexFunc(waiting, func(in *Instance) bool { return in.Name == next })]
+	}
+	trail = append(trail[slices.Index(trail, at.Name):], at.Name)
+	return findings.Configf(at.stated.Get("after").Pos(), "`after` makes a cycle: %s.", strings.Join(trail, " after ")).
+		WithFix("remove one of these")
+}
+
+func (pkg *cuePackage) sources(list *doc.Node) ([]Source, findings.List) {
+	var sources []Source
+	var found findings.List
+	for _, item := range list.Items() {
+		if item.Len() != 1 {
+			found = append(found, findings.Configf(item.Pos(), "A source takes exactly one of `yaml` and `kustomize`.").
+				WithFix("list each source as an item of its own"))
+			continue
+		}
+		sources = append(sources, pkg.source(item.Get("yaml").Str(), item.Get("kustomize").Str(), item.Fields()[0].Value.Pos()))
+	}
+	return sources, found
+}
+
+func (pkg *cuePackage) source(yaml, kustomize string, pos doc.Pos) Source {
+	return Source{YAML: yaml, Kustomize: kustomize, FS: pkg.fs, Dir: pkg.dir, Prefix: pkg.prefix, Pos: pos}
+}
+
+func readChecks(node *doc.Node) Checks {
+	checks := Checks{Severity: node.Get("severity").StrMap(), Pos: node.Pos()}
+	for _, item := range ordered(node.Get("waive")) {
+		checks.Waive = append(checks.Waive, Waiver{
+			Rule:   findings.Rule(item.Get("rule").Str()),
+			Object: item.Get("object").Str(),
+			Reason: item.Get("reason").Str(),
+			Pos:    item.Pos(),
+		})
+	}
+	return checks
+}
+
+func readDelivery(node *doc.Node, environment string) (Delivery, error) {
+	var d Delivery
+	if node == nil {
+		return d, nil
+	}
+	if err := doc.Decode(node, &d, "delivery"); err != nil {
+		return d, err
+	}
+	if d.Git != nil {
+		d.Git.Branch = cmp.Or(d.Git.Branch, "hydrated/"+environment)
+		clean := path.Clean(d.Git.Path)
+		if path.IsAbs(clean) || strings.Contains(clean, `\`) || slices.Contains(strings.Split(clean, "/"), "..") {
+			return d, findings.Configf(node.Get("git", "path").Pos(), "`delivery.git.path` must be a folder inside the branch.").
+				WithFix(`write it like "clusters/prod"`)
+		}
+		if d.Git.Path = clean; clean == "." {
+			d.Git.Path = ""
+		}
+	}
+	if d.OCI != nil {
+		d.OCI.Tag = cmp.Or(d.OCI.Tag, "latest")
+	}
+	if d.Sync != nil {
+		return d, completeSync(d.Sync, node)
+	}
+	return d, nil
+}
+
+func completeSync(sync *Sync, delivery *doc.Node) error {
+	if sync.Namespace == "" {
+		sync.Namespace = map[string]string{"flux": "flux-system", "argocd": "argocd"}[sync.Agent]
+	}
+	switch targets := keysOf(delivery.Without("sync")); {
+	case len(targets) == 0:
+		return findings.Configf(sync.Pos, "`delivery.sync` has no target to read.").WithFix("add `delivery.git` or `delivery.oci`")
+	case sync.From == "" && len(targets) > 1:
+		return findings.Configf(sync.Pos, "`delivery.sync` does not say which of the two targets to read.").
+			WithFix(`add from: "git" or from: "oci"`)
+	case sync.From == "":
+		sync.From = targets[0]
+	case !slices.Contains(targets, sync.From):
+		return findings.Configf(delivery.Get("sync", "from").Pos(), "`delivery.sync` reads from %s, but there is no `delivery.%[1]s`.", sync.From).
+			WithFixf("add it, or write from: %q", targets[0])
+	}
+	return nil
+}

@@ -1,0 +1,285 @@
+package project
+
+import (
+	"fmt"
+	"io/fs"
+	"slices"
+	"strconv"
+	"strings"
+
+	"cuelang.org/go/cue"
+	"cuelang.org/go/cue/errors"
+	"cuelang.org/go/cue/token"
+
+	"sluice.dev/sluice"
+	"sluice.dev/sluice/internal/doc"
+	"sluice.dev/sluice/internal/findings"
+	"sluice.dev/sluice/internal/suggest"
+)
+
+// scope says what was being evaluated when CUE failed.
+type scope struct {
+	// pos is blamed when an error has no position in the user's files.
+	pos doc.Pos
+	// depth is how many leading labels to drop from paths, so that a mistake
+	// which environments share reads the same in each.
+	depth   int
+	outline *outline
+	// root resolves the errors' paths, where it exists.
+	root cue.Value
+	// instance is set in a bundle, whose own refusals are told there.
+	instance doc.Pos
+}
+
+// whyNotData explains why [module.data] gave up on v.
+func (pkg *cuePackage) whyNotData(v cue.Value, in scope) findings.List {
+	if !in.root.Exists() {
+		in.root = pkg.value
+	}
+	if err := v.Validate(cue.Concrete(true)); err != nil {
+		return pkg.explain(err, in)
+	}
+	var found findings.List
+	v.Walk(func(v cue.Value) bool {
+		if _, err := scalar(v, v.Kind()); err != nil && v.Kind()&cue.NumberKind != 0 {
+			found = append(found, findings.Configf(pkg.place(v, nil, in.pos), "This number does not fit in 64 bits.").WithFix("write it as a string"))
+		}
+		return true
+	}, nil)
+	if len(found) == 0 {
+		found = append(found, findings.Configf(in.pos, "This does not evaluate to plain data."))
+	}
+	return found
+}
+
+// explain turns CUE's errors into one finding for each cause.
+func (m *module) explain(err error, in scope) findings.List {
+	all := errors.Errors(err)
+	var found findings.List
+	var toldPaths [][]string
+	told := map[doc.Pos]bool{}
+	for i, e := range all {
+		e = cause(e)
+		format, _ := e.Msg()
+		path := e.Path()
+		if slices.ContainsFunc(toldPaths, func(p []string) bool { return hasPrefix(path, p) }) {
+			continue
+		}
+		if len(path) > 0 {
+			toldPaths = append(toldPaths, path)
+		}
+		places := m.places(e)
+		if strings.Contains(format, "empty disjunction") {
+			places = m.sharedPlaces(all[i+1:], path)
+		}
+		// What merely refers to a mistake carries the mistake's position too.
+		if slices.ContainsFunc(places, func(p doc.Pos) bool { return told[p] }) || len(found) > 0 && isEcho(format) {
+			continue
+		}
+		for _, place := range places {
+			told[place] = true
+		}
+		found = append(found, m.reword(e, places, in))
+		if len(path) == 0 && strings.HasPrefix(format, "expected") {
+			break // the parser's later errors follow from its first
+		}
+	}
+	return found
+}
+
+// cause looks through the errors that only say what another one broke.
+func cause(e errors.Error) errors.Error {
+	for {
+		format, _ := e.Msg()
+		var inner errors.Error
+		if format != "" && format != "invalid interpolation" && format != "import failed" || !errors.As(errors.Unwrap(e), &inner) {
+			return e
+		}
+		if format == "import failed" && !inner.Position().IsValid() {
+			return e
+		}
+		e = inner
+	}
+}
+
+func isEcho(format string) bool {
+	return strings.HasPrefix(format, "required field missing") || strings.HasPrefix(format, "cycle with field")
+}
+
+func hasPrefix(path, prefix []string) bool {
+	return len(path) >= len(prefix) && slices.Equal(path[:len(prefix)], prefix)
+}
+
+// places returns the lines that an error involves, the one to blame first.
+func (m *module) places(e errors.Error) []doc.Pos {
+	positions := append([]token.Pos{e.Position()}, e.InputPositions()...)
+	if format, _ := e.Msg(); strings.HasPrefix(format, "invalid value") && len(positions) > 1 {
+		positions = positions[1:] // the value comes before its constraint
+	}
+	var places []doc.Pos
+	for _, position := range positions {
+		if place := m.position(position); place.Known() && !slices.Contains(places, place) {
+			places = append(places, place)
+		}
+	}
+	return places
+}
+
+// sharedPlaces finds the value that no alternative of a disjunction took: it is
+// the last thing that their errors name.
+func (m *module) sharedPlaces(rest []errors.Error, path []string) []doc.Pos {
+	for _, e := range rest {
+		if places := m.places(e); hasPrefix(e.Path(), path) && len(places) > 0 {
+			slices.Reverse(places)
+			return places
+		}
+	}
+	return nil
+}
+
+func (m *module) reword(e errors.Error, places []doc.Pos, in scope) findings.Finding {
+	format, args := e.Msg()
+	labels := e.Path()
+	if in.depth > 0 && len(labels) >= in.depth && labels[0] == environmentsField {
+		labels = labels[in.depth:]
+	}
+	path := pathOf(labels)
+	pos := in.pos
+	spelled := in.outline
+	for _, step := range path {
+		if spelled = spelled.field(step.Key); spelled != nil {
+			pos = m.position(spelled.pos).Or(pos)
+		}
+	}
+	other := ""
+	if len(places) > 0 {
+		pos = places[0]
+	}
+	if len(places) > 1 {
+		other = " (see also " + places[1].String() + ")"
+	}
+
+	switch has := func(words string) bool { return strings.Contains(format, words) }; {
+	case m.isErrorCall(e.Position()):
+		return findings.Configf(in.instance.Or(pos), "%s", sentence(fmt.Sprintf(format, args...)))
+	case has("mismatched types") && len(args) == 4:
+		return about(path, pos, "is given both %s and %s%s.", typeWords(args[2]), typeWords(args[3]), other).WithFix("make the two agree")
+	case has("conflicting values"), has("incompatible list lengths"):
+		return about(path, pos, "is given two different values%s.", other).
+			WithFix("CUE never overrides: remove one, or make the shared one a default, as in `*1 | int`")
+	case has("empty disjunction"):
+		return about(path, pos, "fits none of its alternatives%s.", other)
+	case has("invalid value") && len(args) > 1:
+		return about(path, pos, "%s%s.", boundWords(fmt.Sprint(args[1])), other)
+	case has("field is required"):
+		return about(path, pos, "is required.").WithFix("set it")
+	case has("incomplete value"), has("non-concrete value"), has("incomplete %s"):
+		return about(path, pos, "has no concrete value.").WithFix("set it, or give it exactly one default")
+	case has("field not allowed") && len(path) > 0:
+		name := path[len(path)-1].Key
+		return about(path[:len(path)-1], pos, "has no field %q.", name).WithFix(suggestField(in.root, e.Path(), name))
+	case has("reference %q not found"):
+		return findings.Configf(pos, "Nothing named %q is in scope here.", args[0]).WithFix("check the spelling, or declare or import it")
+	case has("cannot reference optional field"):
+		return findings.Configf(pos, "This uses the optional field %q, which is not set.", fmt.Sprint(args[0])).
+			WithFix("set it, give it a default, or guard the use with `if FIELD != _|_`")
+	case has("undefined field"):
+		name := fmt.Sprint(args[0])
+		return findings.Configf(pos, "This refers to a field %q that does not exist.", name).WithFix(m.suggestSelector(in.root, e.Position(), name))
+	case has("cycle"):
+		return about(path, pos, "is defined in terms of itself.")
+	case has("cannot find package"):
+		return findings.Configf(pos, "The package %q cannot be found.", args[0]).
+			WithFix("check the path; Sluice fetches no CUE modules, so copy other people's packages into cue.mod/pkg")
+	case strings.HasPrefix(format, "expected"), has("missing ','"), has("not terminated"):
+		return findings.Configf(pos, "This is not valid CUE: %s", sentence(fmt.Sprintf(format, args...)))
+	}
+	text := fmt.Sprintf(format, args...)
+	if inner := errors.Unwrap(e); inner != nil {
+		text = strings.TrimPrefix(text+": "+inner.Error(), ": ")
+	}
+	if m.root != "" {
+		text = strings.ReplaceAll(text, m.root, ".")
+	}
+	return findings.Configf(pos, "CUE refuses this: %s", sentence(text))
+}
+
+func typeWords(kind any) string {
+	if kind, ok := kind.(cue.Kind); ok {
+		return kindWords(kind)
+	}
+	return fmt.Sprint(kind)
+}
+
+// pathOf converts the labels of a CUE error.
+func pathOf(labels []string) doc.Path {
+	var path doc.Path
+	for _, label := range labels {
+		if index, err := strconv.Atoi(label); err == nil {
+			path = append(path, doc.Step{Kind: doc.ByIndex, Index: index})
+		} else if key, err := strconv.Unquote(label); err == nil {
+			path = path.Key(key)
+		} else {
+			path = path.Key(label)
+		}
+	}
+	return path
+}
+
+// suggestField offers the siblings of the field that labels lead to.
+func suggestField(root cue.Value, labels []string, typed string) string {
+	if !root.Exists() || len(labels) == 0 {
+		return ""
+	}
+	fields, _ := root.LookupPath(cue.ParsePath(strings.Join(labels[:len(labels)-1], "."))).Fields(cue.Optional(true), cue.Definitions(true))
+	var names []string
+	for fields.Next() {
+		if selector := fields.Selector(); selector.LabelType() == cue.StringLabel && selector.Unquoted() != typed {
+			names = append(names, selector.Unquoted())
+		}
+	}
+	if len(names) == 0 {
+		return ""
+	}
+	return suggest.Fix(typed, names)
+}
+
+// suggestSelector handles a slip in the last part of a reference such as
+// #values.image.tag, which pos points at.
+func (m *module) suggestSelector(root cue.Value, pos token.Pos, typed string) string {
+	before, _ := m.textAround(pos)
+	start := strings.LastIndexAny(before, " \t\n([{,:!*") + 1
+	return suggestField(root, strings.Split(before[start:]+typed, "."), typed)
+}
+
+// isErrorCall reports whether pos is a call of CUE's error builtin, whose text
+// an author wrote for users. CUE's API has no other way to tell.
+func (m *module) isErrorCall(pos token.Pos) bool {
+	_, after := m.textAround(pos)
+	return strings.HasPrefix(after, "error(")
+}
+
+func (m *module) textAround(pos token.Pos) (before, after string) {
+	if !pos.IsValid() {
+		return "", ""
+	}
+	fsys := m.fs
+	name, builtin := strings.CutPrefix(m.fileName(pos.Filename()), builtinPrefix)
+	if builtin {
+		fsys = sluice.Builtin()
+	}
+	text, err := fs.ReadFile(fsys, name)
+	if err != nil || pos.Offset() > len(text) {
+		return "", ""
+	}
+	return string(text[:pos.Offset()]), string(text[pos.Offset():])
+}
+
+// sentence ends text with a full stop.
+func sentence(text string) string {
+	text = strings.TrimSpace(text)
+	if strings.HasSuffix(text, ".") || strings.HasSuffix(text, "?") || strings.HasSuffix(text, "!") {
+		return text
+	}
+	return text + "."
+}

@@ -1,0 +1,110 @@
+package project
+
+import (
+	"fmt"
+	"strings"
+	"sync"
+
+	"cuelang.org/go/cue"
+
+	"sluice.dev/sluice/internal/cluster"
+	"sluice.dev/sluice/internal/doc"
+	"sluice.dev/sluice/internal/findings"
+)
+
+// profiles holds each platform's facts. They carry no positions, so a mistake
+// is always placed in the user's files.
+var profiles = sync.OnceValue(func() *doc.Node {
+	pkg := mustCompileBuiltin("cue/platforms")
+	value := pkg.value.LookupPath(cue.ParsePath("profiles"))
+	node, ok := pkg.data(value, nil, doc.Pos{})
+	if !ok {
+		panic(fmt.Sprintf("the embedded profiles are broken: %v", value.Validate(cue.Concrete(true))))
+	}
+	return node
+})
+
+// mustCompileBuiltin is for the packages that this package's tests hold valid.
+func mustCompileBuiltin(dir string) *cuePackage {
+	pkg, err := builtinModule().compile(dir)
+	if err != nil {
+		panic(fmt.Sprintf("the embedded package %s is broken: %v", dir, err))
+	}
+	return pkg
+}
+
+// Platforms returns the names of the platform profiles, sorted.
+func Platforms() []string { return keysOf(profiles()) }
+
+// Facts checks the fields of an environment's `cluster`, and merges in the
+// platform's profile. It needs no project.
+func Facts(stated *doc.Node) (*cluster.Facts, error) {
+	if stated == nil {
+		stated = doc.Map()
+	}
+	if found := schemas().cluster.check(stated, doc.Path{}.Key("cluster"), doc.Pos{}); len(found) > 0 {
+		return nil, found
+	}
+	facts, _, err := withProfile(stated)
+	return facts, err
+}
+
+// withProfile takes facts that fit the schema.
+func withProfile(stated *doc.Node) (*cluster.Facts, *doc.Node, error) {
+	merged := profiles().Get(stated.Get("platform").Str()).At(stated.Pos())
+	for _, field := range stated.Fields() {
+		value, profile := field.Value, merged.Get(field.Key)
+		switch field.Key {
+		case "kubernetes":
+			parts := strings.Split(strings.TrimPrefix(value.Str(), "v"), ".")
+			value = doc.String(parts[0] + "." + parts[1]).At(value.Pos())
+		case "kubeletDir":
+			value = doc.String(strings.TrimSuffix(value.Str(), "/")).At(value.Pos())
+		case "apis", "nodes":
+			value = overlay(profile, value, 1)
+		case "existing":
+			value = overlay(profile, value, 2)
+		case "ingress":
+			// The profile's class and annotations belong to its own controller.
+			if kind := value.Get("kind"); value.Get("class") != nil || kind != nil && kind.Str() != profile.Get("kind").Str() {
+				profile = profile.Without("class").Without("annotations")
+			}
+			value = overlay(profile, value, 2)
+		}
+		merged = merged.Set(value, field.Key)
+	}
+
+	var defaults []string
+	for _, class := range stated.Get("storageClasses").Fields() {
+		if class.Value.Get("default").IsTrue() {
+			defaults = append(defaults, class.Key)
+		}
+	}
+	if len(defaults) > 1 {
+		return nil, nil, findings.Configf(stated.Get("storageClasses", defaults[1]).Pos(),
+			"More than one storage class is the default: %s.", strings.Join(defaults, ", ")).
+			WithFix("keep the one that the cluster gives to new claims")
+	}
+
+	facts := &cluster.Facts{}
+	if err := doc.Decode(merged, facts, "cluster"); err != nil {
+		return nil, nil, err
+	}
+	for api, served := range facts.APIs {
+		if !served {
+			delete(facts.APIs, api)
+		}
+	}
+	return facts, merged, nil
+}
+
+// overlay merges top into base for depth levels of maps. Below that, top wins.
+func overlay(base, top *doc.Node, depth int) *doc.Node {
+	if depth == 0 || base.Kind() != doc.MapKind || top.Kind() != doc.MapKind {
+		return top
+	}
+	for _, field := range top.Fields() {
+		base = base.Set(overlay(base.Get(field.Key), field.Value, depth-1), field.Key)
+	}
+	return base.At(top.Pos())
+}

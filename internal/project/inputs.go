@@ -1,0 +1,164 @@
+package project
+
+import (
+	"slices"
+	"strings"
+
+	"cuelang.org/go/cue"
+	"cuelang.org/go/cue/ast"
+	"cuelang.org/go/cue/errors"
+	"cuelang.org/go/cue/token"
+
+	"sluice.dev/sluice/internal/doc"
+	"sluice.dev/sluice/internal/findings"
+)
+
+// A bundle's inputs.
+const (
+	valuesInput   = "#values"
+	instanceInput = "#instance"
+	clusterInput  = "#cluster"
+)
+
+func inputOf(bundle cue.Value, name string) cue.Value {
+	return bundle.LookupPath(cue.MakePath(cue.Def(name)))
+}
+
+// fill returns the bundle with its inputs filled and checked.
+func (b *compiledBundle) fill(env *Environment, instance *Instance, at func(doc.Pos) token.Pos) (cue.Value, error) {
+	if b.values == nil && instance.Values.Len() > 0 {
+		return cue.Value{}, findings.Configf(instance.Values.Pos(), "The bundle %s takes no values.", instance.Use).
+			WithFix("remove them, or declare them in the bundle's `#values`")
+	}
+	inputs := &ast.StructLit{}
+	add := func(name string, node *doc.Node) {
+		inputs.Elts = append(inputs.Elts, &ast.Field{Label: ast.NewIdent(name), Value: syntax(node, at)})
+	}
+	var identity, facts *doc.Node
+	if b.instance != nil {
+		identity = b.instance.declared(doc.Map(
+			doc.F("name", doc.String(instance.Name).At(instance.Pos)),
+			doc.F("namespace", instance.stated.Get("namespace")),
+		))
+		add(instanceInput, identity)
+	}
+	if b.cluster != nil {
+		facts = b.cluster.declared(env.facts)
+		add(clusterInput, facts)
+	}
+	if instance.Values.Len() > 0 {
+		if err := b.checkValues(instance, inputs, at); err != nil {
+			return cue.Value{}, err
+		}
+		add(valuesInput, instance.Values)
+	}
+
+	filled := b.value
+	if len(inputs.Elts) > 0 {
+		filled = filled.FillPath(cue.Path{}, inputs)
+	}
+	if b.instance != nil && inputOf(filled, instanceInput).Validate() != nil {
+		if found := b.instance.check(identity, doc.Path{}.Key("bundles", instance.Name), instance.Pos); len(found) > 0 {
+			return filled, found
+		}
+	}
+	if b.cluster != nil {
+		if found := b.checkFacts(inputOf(filled, clusterInput), facts, instance); len(found) > 0 {
+			return filled, found
+		}
+	}
+	return filled, b.missing(filled, instance, false).Err()
+}
+
+// checkValues holds the instance's values to #values. Filling alone would not:
+// it adds to the definition, so it accepts any key.
+func (b *compiledBundle) checkValues(instance *Instance, others *ast.StructLit, at func(doc.Pos) token.Pos) error {
+	values := b.value.Context().BuildExpr(syntax(instance.Values, at))
+	declared := b.values
+	err := declared.value.Unify(values).Validate()
+	if err != nil && len(others.Elts) > 0 {
+		// #values may depend on the other inputs.
+		declared = shapeOf(b.module, inputOf(b.value.FillPath(cue.Path{}, others), valuesInput))
+		err = declared.value.Unify(values).Validate()
+	}
+	if err == nil {
+		return nil
+	}
+
+	// The shape words mistakes best, but cannot see fields that depend on other
+	// values, so it is believed only where CUE agrees.
+	var refused []string
+	for _, e := range errors.Errors(err) {
+		if labels := e.Path(); len(labels) > 0 && labels[0] == valuesInput {
+			refused = append(refused, append(doc.Path{}.Key("values"), pathOf(labels[1:])...).String())
+		}
+	}
+	found := slices.DeleteFunc(declared.check(instance.Values, doc.Path{}.Key("values"), instance.Pos), func(f findings.Finding) bool {
+		return !slices.ContainsFunc(refused, func(field string) bool { return strings.HasPrefix(f.Field, field) })
+	})
+	if len(found) > 0 {
+		return found
+	}
+	return b.explain(err, b.scopeOf(b.value, instance))
+}
+
+func (b *compiledBundle) checkFacts(filled cue.Value, facts *doc.Node, instance *Instance) findings.List {
+	if filled.Validate() != nil {
+		found := b.cluster.check(facts, doc.Path{}.Key("cluster"), facts.Pos())
+		for i := range found {
+			found[i].Message = "The bundle " + instance.Use + " does not fit this cluster: " + found[i].Message
+		}
+		return found
+	}
+	var found findings.List
+	for _, e := range errors.Errors(filled.Validate(cue.Concrete(true))) {
+		if labels := e.Path(); len(labels) > 1 && labels[0] == clusterInput {
+			fact := append(doc.Path{}.Key("cluster"), pathOf(labels[1:])...)
+			found = append(found, about(fact, facts.Pos(), "is not set, and the bundle %s needs it.", instance.Use).
+				WithFix("state it in the environment"))
+		}
+	}
+	return found
+}
+
+// missing finds the values, and the namespace, that an instance must still set.
+// Those that are not marked required count only if the output is incomplete.
+func (b *compiledBundle) missing(filled cue.Value, instance *Instance, outputIncomplete bool) findings.List {
+	var found findings.List
+	for _, input := range []struct {
+		name string
+		path doc.Path
+		pos  doc.Pos
+	}{
+		{valuesInput, doc.Path{}.Key("values"), instance.Values.Pos().Or(instance.Pos)},
+		{instanceInput, doc.Path{}.Key("bundles", instance.Name), instance.Pos},
+	} {
+		value := inputOf(filled, input.name)
+		if !value.Exists() {
+			continue
+		}
+		for _, e := range errors.Errors(value.Validate(cue.Concrete(true))) {
+			format, _ := e.Msg()
+			lacks := strings.Contains(format, "field is required") || outputIncomplete && strings.HasPrefix(format, "incomplete value")
+			if labels := e.Path(); lacks && len(labels) > 1 && labels[0] == input.name {
+				found = append(found, about(slices.Concat(input.path, pathOf(labels[1:])), input.pos,
+					"is not set, and the bundle %s needs it.", instance.Use).WithFix("set it in the instance"))
+			}
+		}
+	}
+	return found
+}
+
+// whyNoOutput blames a missing input before the outputs that it left incomplete.
+func (b *compiledBundle) whyNoOutput(filled cue.Value, instance *Instance) findings.List {
+	if filled.Validate() == nil {
+		if found := b.missing(filled, instance, true); len(found) > 0 {
+			return found
+		}
+	}
+	return b.whyNotData(filled, b.scopeOf(filled, instance))
+}
+
+func (b *compiledBundle) scopeOf(root cue.Value, instance *Instance) scope {
+	return scope{pos: b.pos, outline: b.outline, root: root, instance: instance.Values.Pos().Or(instance.Pos)}
+}

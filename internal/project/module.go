@@ -1,0 +1,164 @@
+package project
+
+import (
+	"errors"
+	"io/fs"
+	"path"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"cuelang.org/go/cue"
+	"cuelang.org/go/cue/cuecontext"
+	"cuelang.org/go/cue/load"
+	"cuelang.org/go/mod/modfile"
+
+	"sluice.dev/sluice"
+	"sluice.dev/sluice/internal/doc"
+	"sluice.dev/sluice/internal/findings"
+)
+
+const (
+	modulePath = "sluice.dev/sluice"
+	moduleFile = "cue.mod/module.cue"
+	vendorDir  = "cue.mod/pkg/" + modulePath + "/"
+)
+
+// module is a CUE module that packages are compiled from: the project, or the
+// one embedded in the binary.
+type module struct {
+	fs      fs.FS
+	root    string // on disk; empty for the embedded module
+	prefix  string
+	own     bool // the module is Sluice's, so cue/ holds the shared packages
+	overlay map[string]load.Source
+	names   sync.Map // CUE's file names to ours
+}
+
+func builtinModule() *module {
+	return &module{fs: sluice.Builtin(), prefix: builtinPrefix, own: true}
+}
+
+func projectModule(root string) (*module, error) {
+	m := &module{fs: confinedFS(root), root: root}
+	text, err := fs.ReadFile(m.fs, moduleFile)
+	if err != nil {
+		return nil, findings.Configf(doc.Pos{File: moduleFile}, "The project's module file cannot be read: %v.", err).
+			WithFix("run `cue mod init example.com/NAME`")
+	}
+	file, err := modfile.ParseNonStrict(text, filepath.Join(root, moduleFile))
+	if err != nil {
+		return nil, m.explain(err, scope{pos: doc.Pos{File: moduleFile}})
+	}
+	if m.own = file.ModuleRootPath() == modulePath; m.own {
+		return m, nil
+	}
+	return m, m.overlayShared()
+}
+
+// overlayShared lays the embedded cue/ over the project's copy, so that what a
+// bundle imports always matches the binary.
+func (m *module) overlayShared() error {
+	m.overlay = map[string]load.Source{}
+	onDisk := func(name string) string { return filepath.Join(m.root, filepath.FromSlash(name)) }
+	err := fs.WalkDir(m.fs, vendorDir+"cue", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			m.overlay[onDisk(name)] = load.FromString("") // hides a file of another version
+		}
+		return err
+	})
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return fs.WalkDir(sluice.Builtin(), "cue", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		text, err := fs.ReadFile(sluice.Builtin(), name)
+		m.overlay[onDisk(vendorDir+name)] = load.FromBytes(text)
+		return err
+	})
+}
+
+// cuePackage is a compiled package. Each has a context of its own: only data
+// passes between them.
+type cuePackage struct {
+	*module
+	dir     string
+	value   cue.Value
+	outline *outline
+	pos     doc.Pos
+}
+
+// compile builds the package in dir. It fails if the package cannot be read or
+// compiled; errors of evaluation stay in the value.
+func (m *module) compile(dir string) (*cuePackage, error) {
+	config := &load.Config{Dir: m.root, ModuleRoot: m.root, Overlay: m.overlay, Env: []string{"CUE_REGISTRY=none"}}
+	if m.root == "" {
+		config.FS, config.Dir, config.ModuleRoot = m.fs, "/", "/"
+	}
+	where := scope{pos: doc.Pos{File: m.prefix + dir}}
+	if err := m.requirePackageClauses(dir); err != nil {
+		return nil, err
+	}
+	instance := load.Instances([]string{"./" + dir}, config)[0]
+	if instance.Err != nil {
+		return nil, m.explain(instance.Err, where)
+	}
+	pkg := &cuePackage{module: m, dir: dir, outline: outlineOf(instance.Files), pos: where.pos}
+	if len(instance.Files) > 0 {
+		pkg.pos = doc.Pos{File: m.fileName(instance.Files[0].Filename), Line: 1}
+	}
+	pkg.value = cuecontext.New().BuildInstance(instance)
+	if err := pkg.value.Err(); err != nil && pkg.value.BuildInstance() == nil {
+		return nil, m.explain(err, where)
+	}
+	return pkg, nil
+}
+
+// requirePackageClauses refuses the files that CUE would silently leave out.
+func (m *module) requirePackageClauses(dir string) error {
+	entries, err := fs.ReadDir(m.fs, dir)
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		name := path.Join(dir, entry.Name())
+		if path.Ext(name) != ".cue" || entry.IsDir() || strings.ContainsAny(entry.Name()[:1], "._") {
+			continue
+		}
+		text, err := fs.ReadFile(m.fs, name)
+		if err != nil {
+			return findings.Configf(doc.Pos{File: m.prefix + name}, "The file cannot be read: %v.", err)
+		}
+		if lacksPackageClause(name, text) {
+			return findings.Configf(doc.Pos{File: m.prefix + name, Line: 1}, "This file has no package clause, so CUE would leave it out.").
+				WithFixf("start it with `package %s`", strings.NewReplacer("-", "_", ".", "_").Replace(path.Base(dir)))
+		}
+	}
+	return nil
+}
+
+// fileName turns CUE's name for a file into the one that users see.
+func (m *module) fileName(cueName string) string {
+	if name, ok := m.names.Load(cueName); ok {
+		return name.(string)
+	}
+	name := m.prefix + strings.TrimPrefix(cueName, "/")
+	if !filepath.IsAbs(cueName) && !path.IsAbs(cueName) {
+		name = cueName // from a filled input, and already ours
+	} else if rel, err := filepath.Rel(m.root, cueName); m.root != "" && err == nil {
+		name = filepath.ToSlash(rel)
+	}
+	if shared, ok := strings.CutPrefix(name, vendorDir); ok {
+		name = builtinPrefix + shared
+	}
+	m.names.Store(cueName, name)
+	return name
+}
+
+// isShared reports whether a file belongs to Sluice's shared packages. A
+// position there tells users less than their own line that used it.
+func (m *module) isShared(name string) bool {
+	return strings.HasPrefix(name, builtinPrefix+"cue/") || m.own && strings.HasPrefix(name, "cue/")
+}

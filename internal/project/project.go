@@ -1,0 +1,160 @@
+// Package project reads a project's CUE: its environments, and the bundles
+// that they use.
+//
+// Everything here is safe for concurrent use. A user's mistake comes back as an
+// error that [findings.From] accepts.
+package project
+
+import (
+	"io/fs"
+	"maps"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"cuelang.org/go/cue"
+
+	"sluice.dev/sluice/internal/doc"
+	"sluice.dev/sluice/internal/findings"
+	"sluice.dev/sluice/internal/suggest"
+)
+
+const (
+	environmentsDir   = "environments"
+	environmentsField = "environment"
+)
+
+// A Project is a CUE module with environments.
+type Project struct {
+	// Root is the absolute path of the folder that holds cue.mod.
+	Root string
+
+	module       *module
+	catalog      *module
+	environments map[string]func() (*Environment, error)
+	bundles      sync.Map // name to func() (*compiledBundle, error)
+	lineTables   sync.Map // file name to *token.File
+}
+
+// Load evaluates the environments of the project in root. It checks each one,
+// and compiles each bundle, only when it is asked for.
+func Load(root string) (*Project, error) {
+	root, err := filepath.Abs(root)
+	if err != nil {
+		return nil, err
+	}
+	p := &Project{Root: root, catalog: builtinModule(), environments: map[string]func() (*Environment, error){}}
+	if p.module, err = projectModule(root); err != nil {
+		return nil, err
+	}
+	if files, _ := fs.Glob(p.FS(), environmentsDir+"/*.cue"); len(files) == 0 {
+		return nil, noEnvironment(doc.Pos{})
+	}
+	pkg, err := p.module.compile(environmentsDir)
+	if err != nil {
+		return nil, err
+	}
+	if err := pkg.checkTopLevel([]string{environmentsField}); err != nil {
+		return nil, err
+	}
+
+	all := pkg.value.LookupPath(cue.MakePath(cue.Str(environmentsField)))
+	if !all.Exists() {
+		if err := pkg.value.Err(); err != nil {
+			return nil, pkg.explain(err, scope{pos: pkg.pos})
+		}
+		return nil, noEnvironment(pkg.pos)
+	}
+	spelled := pkg.outline.field(environmentsField)
+	pos := pkg.place(all, spelled, pkg.pos)
+	fields, err := all.Fields()
+	if err != nil || all.Kind() == cue.ListKind {
+		if err := all.Err(); err != nil {
+			return nil, pkg.explain(err, scope{pos: pos})
+		}
+		return nil, findings.Configf(pos, "`environment` must be a struct of environments by name.")
+	}
+	for fields.Next() {
+		name, value := fields.Selector().Unquoted(), fields.Value()
+		p.environments[name] = sync.OnceValues(func() (*Environment, error) {
+			env, err := readEnvironment(pkg, name, value, spelled.field(name), pos)
+			return env, within(err, name, "")
+		})
+	}
+	if len(p.environments) == 0 {
+		return nil, noEnvironment(pos)
+	}
+	return p, nil
+}
+
+func noEnvironment(pos doc.Pos) error {
+	return findings.Configf(pos, "The project has no environment.").
+		WithFix("define `environment: NAME: {cluster: ..., bundles: ...}` in a file in environments/")
+}
+
+// Names returns the names of the environments, sorted.
+func (p *Project) Names() []string { return slices.Sorted(maps.Keys(p.environments)) }
+
+// Environment checks and returns one environment. The caller must not change it.
+func (p *Project) Environment(name string) (*Environment, error) {
+	read, ok := p.environments[name]
+	if !ok {
+		return nil, findings.Configf(doc.Pos{}, "The project has no environment %q.", name).WithFix(suggest.Fix(name, p.Names()))
+	}
+	return read()
+}
+
+// checkTopLevel refuses regular fields other than the known ones, and helpers
+// that are errors although nothing uses them.
+func (pkg *cuePackage) checkTopLevel(known []string) error {
+	unknown := pkg.unknownFields(pkg.value, known)
+	if len(unknown) > 0 {
+		return unknown
+	}
+	fields, err := pkg.value.Fields(cue.Hidden(true), cue.Definitions(true))
+	if err != nil {
+		return pkg.explain(err, scope{pos: pkg.pos})
+	}
+	for fields.Next() {
+		if fields.Selector().LabelType() == cue.StringLabel {
+			continue
+		}
+		if err := fields.Value().Validate(); err != nil {
+			return pkg.explain(err, scope{pos: pkg.pos})
+		}
+	}
+	return nil
+}
+
+func (pkg *cuePackage) unknownFields(root cue.Value, known []string) findings.List {
+	var found findings.List
+	fields, _ := root.Fields(cue.Definitions(true)) // yields nothing on an error, which the caller meets next
+	for fields.Next() {
+		selector := fields.Selector()
+		if selector.LabelType() != cue.StringLabel || slices.Contains(known, selector.Unquoted()) {
+			continue
+		}
+		name := selector.Unquoted()
+		fix := suggest.Fix(name, known)
+		switch {
+		case slices.Contains(known, "#"+name):
+			fix = suggest.Fix("#"+name, []string{"#" + name})
+		case suggest.Closest(name, known) == "":
+			fix = "if it is a helper, hide it as `_" + name + "`"
+		}
+		pos := pkg.place(fields.Value(), pkg.outline.field(name), pkg.pos)
+		found = append(found, findings.Configf(pos, "Sluice reads no top-level field %q.", name).WithFix(fix))
+	}
+	return found
+}
+
+// within says where the findings in err belong.
+func within(err error, environment, bundle string) error {
+	if err == nil {
+		return nil
+	}
+	if found, ok := findings.From(err); ok {
+		return found.In(environment, bundle)
+	}
+	return err
+}

@@ -1,0 +1,136 @@
+package project
+
+import (
+	"io/fs"
+
+	"sluice.dev/sluice/internal/cluster"
+	"sluice.dev/sluice/internal/doc"
+	"sluice.dev/sluice/internal/findings"
+)
+
+// An Environment is one cluster, and what runs on it.
+type Environment struct {
+	Name string
+	Pos  doc.Pos
+	// Cluster has the platform's profile merged in.
+	Cluster *cluster.Facts
+	// CRDs is cluster.crds, as sources.
+	CRDs []Source
+	// Instances holds the enabled ones, in the order of `after` and then of name.
+	Instances []*Instance
+	Functions []*doc.Node
+	Checks    Checks
+	Delivery  Delivery
+
+	facts *doc.Node // Cluster, as bundles are given it
+}
+
+// An Instance is one use of a bundle, or a list of sources.
+type Instance struct {
+	Name string
+	// Use names the bundle. It is empty for an instance that has Sources.
+	Use string
+	// Namespace is as stated. [Bundle.Namespace] is the one that applies.
+	Namespace string
+	Values    *doc.Node
+	// After names the enabled instances that come first, sorted.
+	After     []string
+	Sources   []Source
+	Functions []*doc.Node
+	Checks    Checks
+	// Adapt lets the automatic functions change the instance's objects.
+	Adapt bool
+	Pos   doc.Pos
+
+	stated *doc.Node
+}
+
+// A Bundle is what a bundle puts out for one instance.
+type Bundle struct {
+	// Namespace is the instance's, or else the bundle's default. It may be empty.
+	Namespace string
+	// Objects are whole: each has its apiVersion, kind and name.
+	Objects   []*doc.Node
+	Sources   []Source
+	Functions []*doc.Node
+	Requires  Requires
+}
+
+// Requires lists what a bundle needs of its cluster.
+type Requires struct {
+	APIs     []string         `json:"apis"`
+	Existing cluster.Existing `json:"existing"`
+	// Absent lists the kinds of which no foreign instance may exist.
+	Absent []string `json:"absent"`
+	Pos    doc.Pos
+}
+
+// A Source names manifests in files. Exactly one of YAML and Kustomize is set.
+type Source struct {
+	// YAML is a glob, relative to Dir.
+	YAML string
+	// Kustomize is a folder, relative to Dir.
+	Kustomize string
+	// FS is the project, or the embedded module.
+	FS fs.FS
+	// Dir is the folder, in FS, of the CUE package that names the source.
+	Dir string
+	// Prefix goes before the names of FS's files in positions.
+	Prefix string
+	Pos    doc.Pos
+}
+
+// Checks tunes the findings of an environment or an instance.
+type Checks struct {
+	// Severity maps a rule, or "*", to "error", "warning" or "off".
+	Severity map[string]string
+	Waive    []Waiver
+	Pos      doc.Pos
+}
+
+// A Waiver accepts findings that are known and understood.
+type Waiver struct {
+	Rule findings.Rule `json:"rule"`
+	// Object is KIND[.GROUP]/[NAMESPACE/]NAME, or empty for any.
+	Object string `json:"object"`
+	Reason string `json:"reason"`
+	Pos    doc.Pos
+}
+
+// Delivery says where an environment is published, and who applies it.
+type Delivery struct {
+	Git  *Git  `json:"git"`
+	OCI  *OCI  `json:"oci"`
+	Sync *Sync `json:"sync"`
+	Pos  doc.Pos
+}
+
+// Git is a folder of a branch.
+type Git struct {
+	URL    string `json:"url"`
+	Branch string `json:"branch"`
+	// Path is clean and relative, and empty for the root.
+	Path string `json:"path"`
+	Pos  doc.Pos
+}
+
+// OCI is a tag in a registry.
+type OCI struct {
+	Repository string `json:"repository"`
+	Tag        string `json:"tag"`
+	Pos        doc.Pos
+}
+
+// Sync describes the agent that applies an environment.
+type Sync struct {
+	// Agent is "flux" or "argocd".
+	Agent string `json:"agent"`
+	// From is "git" or "oci", and that target is set.
+	From             string      `json:"from"`
+	Namespace        string      `json:"namespace"`
+	SecretRef        string      `json:"secretRef"`
+	PublicKey        string      `json:"publicKey"`
+	DecryptionSecret string      `json:"decryptionSecret"`
+	Patches          []*doc.Node `json:"patches"`
+	Pos              doc.Pos
+}
