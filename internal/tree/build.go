@@ -1,0 +1,107 @@
+package tree
+
+import (
+	"bytes"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"sluice.dev/sluice/internal/doc"
+	"sluice.dev/sluice/internal/findings"
+	"sluice.dev/sluice/internal/objects"
+	"sluice.dev/sluice/internal/yamlio"
+)
+
+const kustomizationName = "kustomization.yaml"
+
+// Build lays out an environment's objects, one file each, in the folders of their bundles.
+// The order of bundles is kept; the order of objects does not matter. One identity twice is a finding.
+func Build(environment string, bundles []string, all []*objects.Object) (*Tree, error) {
+	if err := checkNames(environment, bundles); err != nil {
+		return nil, findings.List{findings.Configf(doc.Pos{}, "The tree cannot be written: %v.", err)}.In(environment, "")
+	}
+	listed := make(map[string][]string, len(bundles)+1)
+	for _, bundle := range bundles {
+		listed[bundle] = nil
+	}
+	files := make([]File, 0, len(all)+len(bundles)+2)
+	owners := make(map[string]*objects.Object, len(all))
+	var duplicates findings.List
+	var text []byte
+	for _, o := range Order(bundles, all) {
+		if _, known := listed[o.Bundle]; !known && o.Bundle != objects.NamespacesBundle {
+			return nil, fmt.Errorf("%s is in the bundle %q, which %q does not have", o.ID(), o.Bundle, environment)
+		}
+		name := FileName(o.ID())
+		if first, taken := owners[name]; taken {
+			duplicates = append(duplicates, duplicate(first, o))
+			continue
+		}
+		owners[name] = o
+		listed[o.Bundle] = append(listed[o.Bundle], name)
+		text = yamlio.Append(text[:0], o.Root)
+		files = append(files, File{o.Bundle + "/" + name, bytes.Clone(text)})
+	}
+	if len(duplicates) > 0 {
+		return nil, duplicates.In(environment, "")
+	}
+
+	folders := bundles
+	if len(listed[objects.NamespacesBundle]) > 0 {
+		folders = append([]string{objects.NamespacesBundle}, bundles...)
+	}
+	for _, folder := range folders {
+		files = append(files, File{folder + "/" + kustomizationName, kustomization(listed[folder])})
+	}
+	files = append(files, File{kustomizationName, kustomization(folders)})
+	return New(environment, append([]string{}, bundles...), files), nil
+}
+
+func checkNames(environment string, bundles []string) error {
+	for i, bundle := range bundles {
+		if err := checkFolderName("bundle", bundle); err != nil {
+			return err
+		}
+		if j := slices.IndexFunc(bundles, func(other string) bool { return strings.EqualFold(other, bundle) }); j < i {
+			return fmt.Errorf("the bundles %q and %q would share a folder: rename one", bundles[j], bundle)
+		}
+	}
+	return checkFolderName("environment", environment)
+}
+
+func duplicate(first, second *objects.Object) findings.Finding {
+	where := fmt.Sprintf("the bundle %q", first.Bundle)
+	if first.Pos().Known() {
+		where += ", at " + first.Pos().String()
+	}
+	return second.ErrorfAt(findings.DuplicateObject, nil, "%s is already in %s, so one would overwrite the other.", first.Blame(), where).
+		WithFix("rename or remove one of them")
+}
+
+func kustomization(resources []string) []byte {
+	return yamlio.Append(nil, doc.Map(
+		doc.F("apiVersion", doc.String("kustomize.config.k8s.io/v1beta1")),
+		doc.F("kind", doc.String("Kustomization")),
+		doc.F("resources", doc.Strings(resources...)),
+	))
+}
+
+// Objects reads back the objects of the tree's bundles and namespaces, in the order to apply them.
+// Their positions are paths in the tree. An error is a [findings.List], and comes with the objects that could be read.
+func (t *Tree) Objects() ([]*objects.Object, error) {
+	var all []*objects.Object
+	var found findings.List
+	for _, file := range t.Files {
+		bundle, name, _ := strings.Cut(file.Path, "/")
+		if path.Ext(name) != ".yaml" || name == kustomizationName || bundle != objects.NamespacesBundle && !slices.Contains(t.Bundles, bundle) {
+			continue
+		}
+		read, mistakes := objects.Read(file.Path, file.Data)
+		for _, o := range read {
+			o.Bundle = bundle
+		}
+		all, found = append(all, read...), append(found, mistakes.In(t.Environment, bundle)...)
+	}
+	return Order(t.Bundles, all), found.Err()
+}

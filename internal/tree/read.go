@@ -1,0 +1,103 @@
+package tree
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+)
+
+// ReadDir reads whatever is in a tree's folder, so that [Compare] can show it. A missing folder gives a tree with
+// no files, and a missing or damaged marker gives a zero Marker. To insist on a sound tree, [Open] the files.
+func ReadDir(dir string) (*Tree, error) {
+	info, err := os.Stat(dir)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && !info.IsDir() {
+		return &Tree{}, nil
+	}
+	var files []File
+	err = walk(dir, "", func(name string, mode fs.FileMode) (err error) {
+		file := File{Path: name}
+		switch {
+		case mode.IsDir():
+			return nil
+		case mode.IsRegular():
+			file.Data, err = os.ReadFile(filepath.Join(dir, name))
+		default:
+			file.Data = []byte("(a link or a device, not a file)\n")
+		}
+		files = append(files, file)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	t := &Tree{Files: sorted(files)}
+	text, _ := t.Read(MarkerName)
+	t.Marker, _ = ParseMarker(text) // A damaged marker shows as a difference.
+	return t, nil
+}
+
+// Environments returns the sorted names of the folders in dir that hold the tree of the environment of that name.
+// A copy under another name is somebody's own, and is not listed.
+func Environments(dir string) ([]string, error) {
+	return environments(dir, nil)
+}
+
+func environments(dir string, except map[string]bool) ([]string, error) {
+	entries, err := os.ReadDir(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	var names []string
+	for _, entry := range entries {
+		if !entry.IsDir() || except[entry.Name()] {
+			continue
+		}
+		// A folder whose marker cannot be read is not known to be ours.
+		text, _ := readStart(filepath.Join(dir, entry.Name(), MarkerName), make([]byte, maxMarker))
+		if marker, err := ParseMarker(text); err == nil && marker.Environment == entry.Name() {
+			names = append(names, entry.Name())
+		}
+	}
+	return names, err
+}
+
+// walk visits what is below dir/folder and could be part of a tree. It follows no links.
+func walk(dir, folder string, visit func(name string, mode fs.FileMode) error) error {
+	entries, err := os.ReadDir(filepath.Join(dir, folder))
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		if isIgnored(entry.Name()) {
+			continue
+		}
+		name := path.Join(folder, entry.Name())
+		if err := visit(name, entry.Type()); err != nil {
+			return err
+		}
+		if entry.IsDir() {
+			if err := walk(dir, name, visit); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// isGits reports whether a name is .git, .gitattributes, .github or the like, which is never deleted.
+func isGits(name string) bool {
+	const prefix = ".git"
+	return len(name) >= len(prefix) && strings.EqualFold(name[:len(prefix)], prefix)
+}
+
+// isIgnored reports whether a name is git's, or what a file manager, an editor or a killed run left behind.
+func isIgnored(name string) bool {
+	switch name {
+	case ".DS_Store", ".directory", "Thumbs.db", "desktop.ini", workName, lockName:
+		return true
+	}
+	return isGits(name) || strings.HasPrefix(name, "._") || strings.HasSuffix(name, "~") || strings.HasSuffix(name, ".swp")
+}

@@ -1,0 +1,193 @@
+package tree
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+)
+
+// While a run writes to a folder, that folder also holds these.
+const (
+	lockName = ".sluice-lock"
+	workName = ".sluice-work"
+	// spareName holds each tree that is not in place: the new one before the swap, and the old one after it.
+	spareName = workName + "/spare"
+	// asideName holds an old tree for a moment, on systems that cannot exchange two folders.
+	asideName = workName + "/aside"
+)
+
+// The umask narrows these.
+const (
+	folderMode = 0o777
+	fileMode   = 0o666
+)
+
+// A workspace is one process's hold on a folder of trees.
+type workspace struct {
+	dir    string
+	unlock func()
+	// made lists the folders that were made for it, innermost first.
+	made []string
+}
+
+// acquire waits for any other run in dir to end, and tidies up after one that was killed.
+func acquire(dir string) (*workspace, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, err
+	}
+	w := &workspace{dir: dir}
+	for missing := dir; !exists(missing) && missing != filepath.Dir(missing); missing = filepath.Dir(missing) {
+		w.made = append(w.made, missing)
+	}
+	// Another run that made dir removes it when it fails, perhaps while this one waits.
+	const attempts = 100
+	for range attempts {
+		if err = os.MkdirAll(dir, folderMode); err == nil {
+			w.unlock, err = lock(filepath.Join(dir, lockName))
+		}
+		if !errors.Is(err, fs.ErrNotExist) {
+			break
+		}
+	}
+	if err == nil {
+		if err = w.tidy(); err == nil {
+			return w, nil
+		}
+		w.unlock()
+	}
+	w.removeMade()
+	return nil, fmt.Errorf("cannot write to %s: %w", dir, err)
+}
+
+func (w *workspace) release() error {
+	err := w.tidy()
+	w.unlock()
+	w.removeMade()
+	return err
+}
+
+func (w *workspace) removeMade() {
+	for _, dir := range w.made {
+		_ = os.Remove(dir) // This fails, as it should, for a folder that now holds something.
+	}
+}
+
+func (w *workspace) live(name string) string  { return filepath.Join(w.dir, name) }
+func (w *workspace) spare(name string) string { return filepath.Join(w.dir, spareName, name) }
+
+// swap trades a live folder for its spare, either of which may be missing. A second swap undoes the first.
+func (w *workspace) swap(name string) error {
+	live, spare := w.live(name), w.spare(name)
+	switch {
+	case !exists(live):
+		return os.Rename(spare, live)
+	case !exists(spare):
+		return move(live, spare)
+	case exchange(live, spare) == nil:
+		return nil
+	}
+	return w.swapInSteps(name)
+}
+
+func (w *workspace) swapInSteps(name string) error {
+	live, spare, aside := w.live(name), w.spare(name), filepath.Join(w.dir, asideName, name)
+	if err := move(live, aside); err != nil {
+		return err
+	}
+	if err := os.Rename(spare, live); err != nil {
+		return errors.Join(err, os.Rename(aside, live))
+	}
+	return os.Rename(aside, spare)
+}
+
+// swapAll swaps every folder, or none.
+func (w *workspace) swapAll(names []string) error {
+	for i, name := range names {
+		if err := w.swap(name); err != nil {
+			for _, done := range names[:i] {
+				err = errors.Join(err, w.swap(done))
+			}
+			return fmt.Errorf("cannot replace %s: %w", w.live(name), err)
+		}
+	}
+	return nil
+}
+
+// tidy removes the work folder, wherever its run stopped. First it puts back a tree that was set aside
+// and not replaced, and returns git's files from the old trees to the live ones.
+func (w *workspace) tidy() error {
+	if !exists(w.live(workName)) {
+		return nil
+	}
+	root, err := os.OpenRoot(w.dir)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = root.Close() }()
+	isFolder := func(name string) bool {
+		info, err := root.Lstat(name)
+		return err == nil && info.IsDir()
+	}
+	for _, holder := range []string{asideName, spareName} {
+		if !isFolder(workName) || !isFolder(holder) {
+			continue
+		}
+		entries, err := fs.ReadDir(root.FS(), holder)
+		if err != nil {
+			return err
+		}
+		for _, entry := range entries {
+			from := path.Join(holder, entry.Name())
+			if holder == asideName && !exists(w.live(entry.Name())) {
+				err = root.Rename(from, entry.Name())
+			} else if entry.IsDir() {
+				err = rescueGits(root, from, entry.Name())
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return root.RemoveAll(workName)
+}
+
+// rescueGits moves git's files from anywhere below one folder to the same place below another.
+func rescueGits(root *os.Root, from, to string) error {
+	entries, err := fs.ReadDir(root.FS(), from)
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		source, target := path.Join(from, entry.Name()), path.Join(to, entry.Name())
+		if isGits(entry.Name()) {
+			if _, err := root.Lstat(target); err == nil {
+				return fmt.Errorf("%s belongs at %s, which is taken: delete one of them", source, target)
+			}
+			if err = root.MkdirAll(to, folderMode); err == nil {
+				err = root.Rename(source, target)
+			}
+		} else if entry.IsDir() {
+			err = rescueGits(root, source, target)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func move(from, to string) error {
+	if err := os.MkdirAll(filepath.Dir(to), folderMode); err != nil {
+		return err
+	}
+	return os.Rename(from, to)
+}
+
+func exists(name string) bool {
+	_, err := os.Lstat(name)
+	return !errors.Is(err, fs.ErrNotExist)
+}
