@@ -1,10 +1,13 @@
 package objects
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
 	"sync"
+
+	"sluice.dev/sluice/internal/suggest"
 )
 
 // A Scope says whether objects of a kind live in a namespace.
@@ -135,4 +138,18 @@ func (o *Object) DefinedKind() (kind GroupKind, isCRD bool) {
 		return GroupKind{}, false
 	}
 	return GroupKind{o.Get("spec", "group").Str(), o.Get("spec", "names", "kind").Str()}, true
+}
+
+// SuggestType words a fix for an object whose type looks like a slip for one of Kubernetes' own, or returns "".
+func SuggestType(o *Object) string {
+	if apiVersion, found := BuiltinAPIVersion(o.Kind()); found && apiVersion != o.APIVersion() {
+		if !strings.Contains(o.GroupKind().Group, ".") || suggest.Closest(o.APIVersion(), []string{apiVersion}) != "" {
+			return fmt.Sprintf("did you mean apiVersion %q?", apiVersion)
+		}
+	}
+	kind := suggest.Closest(o.Kind(), BuiltinKinds())
+	if apiVersion, found := BuiltinAPIVersion(kind); found && GroupOf(apiVersion) == o.GroupKind().Group {
+		return fmt.Sprintf("did you mean kind %q?", kind)
+	}
+	return ""
 }
