@@ -1,0 +1,41 @@
+VERSION   ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
+TESTFLAGS ?=
+
+# The folder is named after the pins, so every clone with the same pins shares it.
+TOOLS      = $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/sluice-tools/$(shell git hash-object .ci/tools.txt | cut -c1-12)
+WITH_TOOLS = PATH="$(TOOLS)/bin:$$PATH"
+
+# Only `release` sets compiler flags or CGO_ENABLED. The other targets share one
+# set of compiled packages, and each further set costs minutes.
+
+.PHONY: build test golden tools e2e lint release help
+
+build: ## Build bin/sluice
+	go build -ldflags "-X main.version=$(VERSION)" -o bin/ ./cmd/sluice
+
+test: ## Run the tests that need only Go and git
+	go test $(TESTFLAGS) ./...
+
+golden: build ## Rewrite golden/ from the environments
+	bin/sluice test --update
+
+tools: ## Install the tools that e2e and lint need, in your cache folder
+	@.ci/install-tools "$(TOOLS)"
+
+e2e: tools ## Run the tests against real tools and servers
+	$(WITH_TOOLS) go test -tags e2e -count=1 -timeout 15m $(TESTFLAGS) ./e2e/...
+
+lint: tools ## Check formatting, go.mod, and the Go and CUE code
+	@unformatted=$$(gofmt -l .) && test -z "$$unformatted" || { echo "gofmt would change: $$unformatted" >&2; exit 1; }
+	$(WITH_TOOLS) cue fmt --check ./...
+	$(WITH_TOOLS) cue vet -c=false ./...
+	go mod tidy -diff
+	go vet -tags e2e ./...
+	$(WITH_TOOLS) golangci-lint run --allow-serial-runners ./...
+
+release: ## Build archives and checksums for PLATFORMS in release/
+	.ci/release "$(VERSION)" $(PLATFORMS)
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / { printf "%-8s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
