@@ -1,0 +1,128 @@
+package testbed
+
+import (
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/x509"
+	"encoding/pem"
+	"fmt"
+	"net"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+const kubeconfig = `apiVersion: v1
+kind: Config
+current-context: test
+contexts: [{name: test, context: {cluster: test, user: admin}}]
+clusters: [{name: test, cluster: {server: "https://%s", certificate-authority: certs/apiserver.crt}}]
+users: [{name: admin, user: {token: %q}}]
+`
+
+// A Cluster is a real API server with no nodes or controllers: it validates and stores objects, and runs nothing.
+type Cluster struct {
+	// Kubeconfig is the path of a file that logs in as an administrator.
+	Kubeconfig string
+}
+
+// StartCluster runs etcd and kube-apiserver until the test ends.
+func StartCluster(t testing.TB) *Cluster {
+	t.Helper()
+	etcd, token := startEtcd(t), rand.Text()
+	cluster := &Cluster{}
+	serve(t, func() server {
+		port := freePort(t)
+		dir := Files{
+			"kubeconfig":  fmt.Sprintf(kubeconfig, net.JoinHostPort(loopback, port), token),
+			"tokens.csv":  token + ",admin,admin,system:masters\n",
+			"signing.key": newSigningKey(t),
+		}.Write(t)
+		cluster.Kubeconfig = filepath.Join(dir, "kubeconfig")
+		return server{
+			command: Command{Dir: dir, Args: []string{
+				"kube-apiserver",
+				"--etcd-servers=" + etcd,
+				"--bind-address=" + loopback,
+				"--advertise-address=" + loopback,
+				"--secure-port=" + port,
+				"--endpoint-reconciler-type=none",
+				"--cert-dir=certs",
+				"--token-auth-file=tokens.csv",
+				"--authorization-mode=RBAC",
+				"--service-account-issuer=https://" + loopback,
+				"--service-account-key-file=signing.key",
+				"--service-account-signing-key-file=signing.key",
+				"--service-cluster-ip-range=10.96.0.0/16",
+				"--allow-privileged",
+				// No controller makes the default accounts that this plugin would look for.
+				"--disable-admission-plugins=ServiceAccount",
+			}},
+			ready: func() bool {
+				return cluster.Kubectl("get", "--raw", "/readyz").Try(t).Code == 0 &&
+					cluster.Kubectl("get", "namespace", "default", "kube-system").Try(t).Code == 0
+			},
+		}
+	})
+	return cluster
+}
+
+// Kubectl returns a kubectl command for the cluster.
+func (c *Cluster) Kubectl(args ...string) Command {
+	return Command{Args: append([]string{"kubectl", "--kubeconfig", c.Kubeconfig, "--request-timeout=1m"}, args...)}
+}
+
+// Apply returns the command that applies objects server-side. It fails on an unknown field,
+// and on a warning, which is all that Pod Security gives for a workload whose pods it would refuse.
+func (c *Cluster) Apply(t testing.TB, objects Objects, flags ...string) Command {
+	t.Helper()
+	command := c.Kubectl(append([]string{"apply", "--server-side", "--validate=strict", "--warnings-as-errors", "-f", "-"}, flags...)...)
+	command.Stdin = objects.JSON(t)
+	return command
+}
+
+// Admit requires that the server accepts objects. Namespaces and CRDs are really
+// created, since the rest depend on them; the rest are a dry run.
+func (c *Cluster) Admit(t testing.TB, objects Objects) {
+	t.Helper()
+	namespaces, rest := objects.Split(func(o Object) bool { return o.Str("kind") == "Namespace" })
+	crds, rest := rest.Split(func(o Object) bool { return o.Str("kind") == "CustomResourceDefinition" })
+	if len(namespaces) > 0 {
+		c.Apply(t, namespaces).Run(t)
+	}
+	if len(crds) > 0 {
+		c.Apply(t, crds).Run(t)
+		c.Kubectl("wait", "--for=condition=Established", "--timeout=1m", "customresourcedefinitions", "--all").Run(t)
+	}
+	if len(rest) > 0 {
+		c.Apply(t, rest, "--dry-run=server").Run(t)
+	}
+}
+
+func startEtcd(t testing.TB) (url string) {
+	t.Helper()
+	serve(t, func() server {
+		url = "http://" + freeAddress(t)
+		peer := "http://" + freeAddress(t)
+		return server{
+			command: Command{Args: []string{
+				"etcd", "--data-dir=data", "--unsafe-no-fsync",
+				"--listen-client-urls=" + url, "--advertise-client-urls=" + url,
+				"--listen-peer-urls=" + peer, "--initial-advertise-peer-urls=" + peer, "--initial-cluster=default=" + peer,
+			}},
+			ready: answers(url + "/health"),
+		}
+	})
+	return url
+}
+
+func newSigningKey(t testing.TB) string {
+	t.Helper()
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	require.NoError(t, err)
+	der, err := x509.MarshalECPrivateKey(key)
+	require.NoError(t, err)
+	return string(pem.EncodeToMemory(&pem.Block{Type: "EC PRIVATE KEY", Bytes: der}))
+}

@@ -1,0 +1,11 @@
+package testbed
+
+import (
+	"os/exec"
+	"syscall"
+)
+
+// dieWithParent ends a server even when the test binary panics or times out, and so runs no cleanups.
+func dieWithParent(cmd *exec.Cmd) {
+	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
+}

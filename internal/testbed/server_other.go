@@ -1,0 +1,8 @@
+//go:build !linux
+
+package testbed
+
+import "os/exec"
+
+// dieWithParent does nothing: only Linux ties a process to its parent's life.
+func dieWithParent(*exec.Cmd) {}
