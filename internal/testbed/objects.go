@@ -46,8 +46,8 @@ type Objects map[string]Object
 // ReadObjects reads manifests with the real kubectl.
 func ReadObjects(t testing.TB, manifests string) Objects {
 	t.Helper()
-	// Removing an annotation that nothing has makes kubectl print its input, with no cluster.
-	printed := Command{Args: []string{"kubectl", "annotate", "--local", "-f", "-", "absent-", "-o", "json"}, Stdin: manifests}.Run(t)
+	// An empty patch makes kubectl print its input, with no cluster.
+	printed := Command{Args: []string{"kubectl", "patch", "--local", "-f", "-", "--type=merge", "-p", "{}", "-o", "json"}, Stdin: manifests}.Run(t)
 
 	all := Objects{}
 	decoder := json.NewDecoder(strings.NewReader(printed.Stdout))
