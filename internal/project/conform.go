@@ -128,7 +128,7 @@ func (s *shape) refuses(node *doc.Node) string {
 		return verdict.(string)
 	}
 	verdict := ""
-	if err := s.value.Unify(s.value.Context().BuildExpr(syntax(node, nowhere))).Validate(); err != nil {
+	if err := s.value.Unify(s.module.context.BuildExpr(syntax(node, nowhere))).Validate(); err != nil {
 		verdict = s.demand(err)
 	}
 	s.verdicts.Store(key, verdict)

@@ -80,7 +80,7 @@ func (m *module) explain(err error, in scope) findings.List {
 			told[place] = true
 		}
 		found = append(found, m.reword(e, places, in))
-		if len(path) == 0 && strings.HasPrefix(format, "expected") {
+		if isSyntax(format) {
 			break // the parser's later errors follow from its first
 		}
 	}
@@ -100,6 +100,11 @@ func cause(e errors.Error) errors.Error {
 		}
 		e = inner
 	}
+}
+
+func isSyntax(format string) bool {
+	return strings.HasPrefix(format, "expected") || strings.HasPrefix(format, "missing '") ||
+		strings.HasPrefix(format, "illegal") || strings.Contains(format, "not terminated")
 }
 
 func isEcho(format string) bool {
@@ -161,7 +166,11 @@ func (m *module) reword(e errors.Error, places []doc.Pos, in scope) findings.Fin
 
 	switch has := func(words string) bool { return strings.Contains(format, words) }; {
 	case m.isErrorCall(e.Position()):
-		return findings.Configf(in.instance.Or(pos), "%s", sentence(fmt.Sprintf(format, args...)))
+		text := sentence(fmt.Sprintf(format, args...))
+		if in.instance.Known() {
+			return findings.Configf(in.instance, "The bundle refuses this instance: %s", text)
+		}
+		return findings.Configf(pos, "%s", text)
 	case has("mismatched types") && len(args) == 4:
 		return about(path, pos, "is given both %s and %s%s.", typeWords(args[2]), typeWords(args[3]), other).WithFix("make the two agree")
 	case has("conflicting values"), has("incompatible list lengths"):
@@ -188,10 +197,10 @@ func (m *module) reword(e errors.Error, places []doc.Pos, in scope) findings.Fin
 		return findings.Configf(pos, "This refers to a field %q that does not exist.", name).WithFix(m.suggestSelector(in.root, e.Position(), name))
 	case has("cycle"):
 		return about(path, pos, "is defined in terms of itself.")
-	case has("cannot find package"):
-		return findings.Configf(pos, "The package %q cannot be found.", args[0]).
+	case strings.Contains(e.Error(), "cannot find package"):
+		return findings.Configf(pos, "The package that this imports cannot be found.").
 			WithFix("check the path; Sluice fetches no CUE modules, so copy other people's packages into cue.mod/pkg")
-	case strings.HasPrefix(format, "expected"), has("missing ','"), has("not terminated"):
+	case isSyntax(format):
 		return findings.Configf(pos, "This is not valid CUE: %s", sentence(fmt.Sprintf(format, args...)))
 	}
 	text := fmt.Sprintf(format, args...)
@@ -231,7 +240,15 @@ func suggestField(root cue.Value, labels []string, typed string) string {
 	if !root.Exists() || len(labels) == 0 {
 		return ""
 	}
-	fields, _ := root.LookupPath(cue.ParsePath(strings.Join(labels[:len(labels)-1], "."))).Fields(cue.Optional(true), cue.Definitions(true))
+	parent := root
+	for _, label := range labels[:len(labels)-1] {
+		path := cue.ParsePath(label)
+		if index, err := strconv.Atoi(label); err == nil {
+			path = cue.MakePath(cue.Index(index))
+		}
+		parent = parent.LookupPath(path)
+	}
+	fields, _ := parent.Fields(cue.Optional(true), cue.Definitions(true))
 	var names []string
 	for fields.Next() {
 		if selector := fields.Selector(); selector.LabelType() == cue.StringLabel && selector.Unquoted() != typed {
@@ -239,7 +256,7 @@ func suggestField(root cue.Value, labels []string, typed string) string {
 		}
 	}
 	if len(names) == 0 {
-		return ""
+		return "check the spelling"
 	}
 	return suggest.Fix(typed, names)
 }

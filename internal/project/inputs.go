@@ -46,16 +46,25 @@ func (b *compiledBundle) fill(env *Environment, instance *Instance, at func(doc.
 		facts = b.cluster.declared(env.facts)
 		add(clusterInput, facts)
 	}
+	chooses := b.values.offersChoice(instance.Values)
 	if instance.Values.Len() > 0 {
 		if err := b.checkValues(instance, inputs, at); err != nil {
 			return cue.Value{}, err
 		}
-		add(valuesInput, instance.Values)
+		if !chooses {
+			add(valuesInput, instance.Values)
+		}
 	}
 
 	filled := b.value
 	if len(inputs.Elts) > 0 {
 		filled = filled.FillPath(cue.Path{}, inputs)
+	}
+	if chooses {
+		var err error
+		if filled, err = b.fillChosen(filled, instance, at); err != nil {
+			return filled, err
+		}
 	}
 	if b.instance != nil && inputOf(filled, instanceInput).Validate() != nil {
 		if found := b.instance.check(identity, doc.Path{}.Key("bundles", instance.Name), instance.Pos); len(found) > 0 {
@@ -70,10 +79,42 @@ func (b *compiledBundle) fill(env *Environment, instance *Instance, at func(doc.
 	return filled, b.missing(filled, instance, false).Err()
 }
 
+// fillChosen fills values that pick among alternative structs. Data filled into
+// a definition would fit every alternative, so the choice is made by unifying,
+// and its whole result is filled, closed.
+func (b *compiledBundle) fillChosen(bundle cue.Value, instance *Instance, at func(doc.Pos) token.Pos) (cue.Value, error) {
+	chosen := inputOf(bundle, valuesInput).Unify(b.context.BuildExpr(syntax(instance.Values, at)))
+	values, ok := b.data(chosen, nil, instance.Values.Pos())
+	if !ok {
+		if found := unset(chosen, valuesInput, doc.Path{}.Key("values"), instance.Values.Pos(), instance, true); len(found) > 0 {
+			return bundle, found
+		}
+		return bundle, b.whyNotData(chosen, b.scopeOf(bundle, instance))
+	}
+	return bundle.FillPath(cue.MakePath(cue.Def(valuesInput)), closeStructs(syntax(values, at))), nil
+}
+
+func closeStructs(expr ast.Expr) ast.Expr {
+	switch expr := expr.(type) {
+	case *ast.StructLit:
+		for _, decl := range expr.Elts {
+			if field, ok := decl.(*ast.Field); ok {
+				field.Value = closeStructs(field.Value)
+			}
+		}
+		return ast.NewCall(ast.NewIdent("__close"), expr)
+	case *ast.ListLit:
+		for i, item := range expr.Elts {
+			expr.Elts[i] = closeStructs(item)
+		}
+	}
+	return expr
+}
+
 // checkValues holds the instance's values to #values. Filling alone would not:
 // it adds to the definition, so it accepts any key.
 func (b *compiledBundle) checkValues(instance *Instance, others *ast.StructLit, at func(doc.Pos) token.Pos) error {
-	values := b.value.Context().BuildExpr(syntax(instance.Values, at))
+	values := b.context.BuildExpr(syntax(instance.Values, at))
 	declared := b.values
 	err := declared.value.Unify(values).Validate()
 	if err != nil && len(others.Elts) > 0 {
@@ -124,26 +165,24 @@ func (b *compiledBundle) checkFacts(filled cue.Value, facts *doc.Node, instance 
 // missing finds the values, and the namespace, that an instance must still set.
 // Those that are not marked required count only if the output is incomplete.
 func (b *compiledBundle) missing(filled cue.Value, instance *Instance, outputIncomplete bool) findings.List {
+	return append(
+		unset(inputOf(filled, valuesInput), valuesInput, doc.Path{}.Key("values"), instance.Values.Pos().Or(instance.Pos), instance, outputIncomplete),
+		unset(inputOf(filled, instanceInput), instanceInput, doc.Path{}.Key("bundles", instance.Name), instance.Pos, instance, outputIncomplete)...)
+}
+
+// unset reports the required fields of an input that are not set, and with all
+// also those that are merely not concrete. Users know the input by path.
+func unset(input cue.Value, name string, path doc.Path, pos doc.Pos, instance *Instance, all bool) findings.List {
+	if !input.Exists() {
+		return nil
+	}
 	var found findings.List
-	for _, input := range []struct {
-		name string
-		path doc.Path
-		pos  doc.Pos
-	}{
-		{valuesInput, doc.Path{}.Key("values"), instance.Values.Pos().Or(instance.Pos)},
-		{instanceInput, doc.Path{}.Key("bundles", instance.Name), instance.Pos},
-	} {
-		value := inputOf(filled, input.name)
-		if !value.Exists() {
-			continue
-		}
-		for _, e := range errors.Errors(value.Validate(cue.Concrete(true))) {
-			format, _ := e.Msg()
-			lacks := strings.Contains(format, "field is required") || outputIncomplete && strings.HasPrefix(format, "incomplete value")
-			if labels := e.Path(); lacks && len(labels) > 1 && labels[0] == input.name {
-				found = append(found, about(slices.Concat(input.path, pathOf(labels[1:])), input.pos,
-					"is not set, and the bundle %s needs it.", instance.Use).WithFix("set it in the instance"))
-			}
+	for _, e := range errors.Errors(input.Validate(cue.Concrete(true))) {
+		format, _ := e.Msg()
+		lacks := strings.Contains(format, "field is required") || all && strings.HasPrefix(format, "incomplete value")
+		if labels := e.Path(); lacks && len(labels) > 1 && labels[0] == name {
+			found = append(found, about(slices.Concat(path, pathOf(labels[1:])), pos,
+				"is not set, and the bundle %s needs it.", instance.Use).WithFix("set it in the instance"))
 		}
 	}
 	return found

@@ -32,15 +32,16 @@ type module struct {
 	prefix  string
 	own     bool // the module is Sluice's, so cue/ holds the shared packages
 	overlay map[string]load.Source
-	names   sync.Map // CUE's file names to ours
+	context *cue.Context // builds the data that goes into packages
+	names   sync.Map     // CUE's file names to ours
 }
 
 func builtinModule() *module {
-	return &module{fs: sluice.Builtin(), prefix: builtinPrefix, own: true}
+	return &module{fs: sluice.Builtin(), prefix: builtinPrefix, own: true, context: cuecontext.New()}
 }
 
 func projectModule(root string) (*module, error) {
-	m := &module{fs: confinedFS(root), root: root}
+	m := &module{fs: confinedFS(root), root: root, context: cuecontext.New()}
 	text, err := fs.ReadFile(m.fs, moduleFile)
 	if err != nil {
 		return nil, findings.Configf(doc.Pos{File: moduleFile}, "The project's module file cannot be read: %v.", err).

@@ -6,6 +6,7 @@
 package project
 
 import (
+	"fmt"
 	"io/fs"
 	"maps"
 	"path/filepath"
@@ -138,7 +139,7 @@ func (pkg *cuePackage) unknownFields(root cue.Value, known []string) findings.Li
 		fix := suggest.Fix(name, known)
 		switch {
 		case slices.Contains(known, "#"+name):
-			fix = suggest.Fix("#"+name, []string{"#" + name})
+			fix = fmt.Sprintf("did you mean %q?", "#"+name)
 		case suggest.Closest(name, known) == "":
 			fix = "if it is a helper, hide it as `_" + name + "`"
 		}

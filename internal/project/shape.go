@@ -120,6 +120,20 @@ func (s *shape) declared(node *doc.Node) *doc.Node {
 	return doc.Map(fields...).At(node.Pos())
 }
 
+// offersChoice reports whether a struct in node may meet alternative shapes, or
+// a field that depends on other values, whose shape is not known.
+func (s *shape) offersChoice(node *doc.Node) bool {
+	if s == nil || node.Kind() != doc.MapKind && node.Kind() != doc.ListKind {
+		return false
+	}
+	p := s.parts()
+	return len(p.branches) > 0 || slices.ContainsFunc(node.Items(), p.item.offersChoice) ||
+		slices.ContainsFunc(node.Fields(), func(field doc.Field) bool {
+			below, allowed := p.field(field.Key)
+			return !allowed || below.offersChoice(field.Value)
+		})
+}
+
 // choices returns the strings of an enumeration, and nil for any other shape.
 func (s *shape) choices() []string {
 	if s.kinds != cue.StringKind {
