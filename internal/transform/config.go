@@ -13,7 +13,13 @@ import (
 
 // specs holds the decoder of each kind's spec.
 var specs = map[string]func(*doc.Node) (spec, error){
+	"Images":     decode[images],
 	"KubeletDir": decode[kubeletDir],
+	"Labels":     decode[labeler],
+	"Namespace":  decode[namespaceMove],
+	"Patch":      decode[patch],
+	"Remove":     decode[remove],
+	"Storage":    decode[storage],
 }
 
 // A validator is a spec with rules that its fields' types cannot state.

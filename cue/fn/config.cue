@@ -1,0 +1,12 @@
+// Package fn describes the configs of the built-in functions, for editors and cue vet.
+package fn
+
+// #Config is the config of any built-in function.
+#Config: #Images | #KubeletDir | #Labels | #Namespace | #Patch | #Remove | #Storage
+
+_#Envelope: {
+	apiVersion?: "fn.sluice.dev/v1"
+
+	// Only kustomize needs it.
+	metadata?: {...}
+}

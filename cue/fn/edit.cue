@@ -1,0 +1,101 @@
+package fn
+
+// #Namespace moves objects to another namespace, and the references to them.
+#Namespace: {
+	_#Envelope
+	kind: "Namespace"
+	spec!: {
+		// Defaults to the one namespace that the objects are in, kube-* aside.
+		// Objects that name no namespace then move too.
+		from?: string
+		to!:   string
+	}
+}
+
+// #Labels sets labels. It never changes a selector.
+#Labels: {
+	_#Envelope
+	kind: "Labels"
+	spec!: {
+		labels!: [string]: string
+
+		// true labels pod templates too, which restarts their pods.
+		templates?: bool
+	}
+}
+
+// #Images changes the name, tag or digest of images.
+#Images: {
+	_#Envelope
+	kind: "Images"
+	spec!: images!: [...{
+		// The image to change, without tag or digest.
+		name!:    string
+		newName?: string
+
+		// Either of these replaces both the old tag and the old digest.
+		newTag?: string
+		digest?: string
+	}]
+}
+
+// #Patch edits objects. It takes either merge or operations.
+#Patch: {
+	_#Envelope
+	kind: "Patch"
+	spec!: {
+		target!: #Target
+
+		// A strategic merge patch, in the object's own shape.
+		merge?: {...}
+
+		// A JSON Patch (RFC 6902).
+		operations?: [...{
+			op!:    "add" | "copy" | "move" | "remove" | "replace" | "test"
+			path!:  string
+			from?:  string
+			value?: _
+		}]
+	}
+}
+
+// #Remove drops objects.
+#Remove: {
+	_#Envelope
+	kind: "Remove"
+	spec!: target!: #Target
+}
+
+// #Target is one object, as KIND[.GROUP]/[NAMESPACE/]NAME, or a selector.
+#Target: string | #Selector
+
+// #Selector matches the objects that agree with every field it states.
+#Selector: {
+	// "" is the core group.
+	group?:     string
+	kind?:      string
+	namespace?: string
+	name?:      string
+	labels?: [string]: string
+}
+
+// #KubeletDir moves the kubelet's paths. A render runs it unasked, with cluster.kubeletDir.
+#KubeletDir: {
+	_#Envelope
+	kind: "KubeletDir"
+
+	// path is the kubelet's root on the nodes.
+	spec!: path!: =~"^/"
+}
+
+// #Storage settles the claims that name no class. It takes either class or emptyDir.
+#Storage: {
+	_#Envelope
+	kind: "Storage"
+	spec!: {
+		class?: string
+
+		// true swaps the claims for emptyDir volumes, whose data goes with the pod.
+		emptyDir?: bool
+	}
+}

@@ -1,0 +1,115 @@
+package functions
+
+import (
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"sluice.dev/sluice/internal/cluster"
+	"sluice.dev/sluice/internal/doc"
+	"sluice.dev/sluice/internal/findings"
+	"sluice.dev/sluice/internal/objects"
+	"sluice.dev/sluice/internal/transform"
+	"sluice.dev/sluice/internal/yamlio"
+)
+
+// An item is one input, and the object that a function sees in its place.
+type item struct {
+	node *yaml.RNode
+	// object is nil for an item that functions leave alone.
+	object *objects.Object
+	// whole is the item's data, and shown the same without the caller's bookkeeping.
+	whole, shown *doc.Node
+}
+
+// run returns the items that remain, in their order, and then the new ones.
+func run(function *transform.Function, nodes []*yaml.RNode) ([]*yaml.RNode, findings.List, error) {
+	set := &transform.Set{Cluster: &cluster.Facts{}}
+	items := make([]item, len(nodes))
+	for i, node := range nodes {
+		var err error
+		if items[i], err = readItem(node); err != nil {
+			return nil, nil, err
+		}
+		if items[i].object != nil {
+			set.Objects = append(set.Objects, items[i].object)
+		}
+	}
+	set.Scopes = objects.ScopesOf(set.Objects)
+	if err := function.Apply(set); err != nil {
+		return nil, nil, asFindings(err, set.Findings...)
+	}
+	if err := set.Findings.Err(); err != nil {
+		return nil, nil, err
+	}
+
+	unwritten := make(map[*objects.Object]bool, len(set.Objects))
+	for _, o := range set.Objects {
+		unwritten[o] = true
+	}
+	out := make([]*yaml.RNode, 0, len(nodes))
+	for _, it := range items {
+		if it.object == nil || unwritten[it.object] {
+			out = append(out, it.write())
+			delete(unwritten, it.object)
+		}
+	}
+	for _, o := range set.Objects {
+		if unwritten[o] {
+			out = append(out, yaml.NewRNode(yamlio.ToNode(o.Root)))
+		}
+	}
+	return out, set.Findings, nil
+}
+
+func readItem(node *yaml.RNode) (item, error) {
+	it := item{node: node}
+	if node.IsNilOrEmpty() {
+		return it, nil
+	}
+	var err error
+	if it.whole, err = yamlio.FromNode("", node.YNode()); err != nil {
+		found, _ := findings.From(err)
+		for i := range found {
+			found[i].Object = findings.Object{APIVersion: node.GetApiVersion(), Kind: node.GetKind(), Namespace: node.GetNamespace(), Name: node.GetName()}
+		}
+		return it, found
+	}
+	annotations := it.whole.Get("metadata", "annotations")
+	local := annotations.Get("config.kubernetes.io/local-config")
+	if it.whole.Get("kind").Str() == "" || local.IsSet() && local.Text() != "false" {
+		return it, nil
+	}
+	// Hidden from the function, bookkeeping can be neither patched away nor copied to a new object.
+	it.shown = it.whole
+	for _, annotation := range annotations.Fields() {
+		if isBookkeeping(annotation.Key) {
+			it.shown = it.shown.Without("metadata", "annotations", annotation.Key)
+		}
+	}
+	if it.shown != it.whole && it.shown.Get("metadata", "annotations").Len() == 0 {
+		it.shown = it.shown.Without("metadata", "annotations")
+	}
+	it.object = &objects.Object{Root: it.shown}
+	return it, nil
+}
+
+func isBookkeeping(annotation string) bool {
+	prefix, _, _ := strings.Cut(annotation, "/")
+	return prefix == "internal.config.kubernetes.io" || prefix == "kustomize.config.k8s.io" ||
+		slices.Contains([]string{"config.k8s.io/id", "config.kubernetes.io/index", "config.kubernetes.io/path", "config.kubernetes.io/origin"}, annotation)
+}
+
+func (it item) write() *yaml.RNode {
+	if it.object == nil || it.object.Root.Equal(it.shown) {
+		return it.node
+	}
+	root := it.object.Root
+	for _, annotation := range it.whole.Get("metadata", "annotations").Fields() {
+		if isBookkeeping(annotation.Key) {
+			root = root.Set(annotation.Value, "metadata", "annotations", annotation.Key)
+		}
+	}
+	return yaml.NewRNode(rewrite(it.node.YNode(), it.whole, root))
+}
