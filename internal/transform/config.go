@@ -13,13 +13,15 @@ import (
 
 // specs holds the decoder of each kind's spec.
 var specs = map[string]func(*doc.Node) (spec, error){
-	"Images":     decode[images],
-	"KubeletDir": decode[kubeletDir],
-	"Labels":     decode[labeler],
-	"Namespace":  decode[namespaceMove],
-	"Patch":      decode[patch],
-	"Remove":     decode[remove],
-	"Storage":    decode[storage],
+	"Expose":       decode[expose],
+	"Images":       decode[images],
+	"KubeletDir":   decode[kubeletDir],
+	"Labels":       decode[labeler],
+	"Namespace":    decode[namespaceMove],
+	"Patch":        decode[patch],
+	"PodAdmission": decode[podAdmission],
+	"Remove":       decode[remove],
+	"Storage":      decode[storage],
 }
 
 // A validator is a spec with rules that its fields' types cannot state.
@@ -104,6 +106,9 @@ func Automatic(facts *cluster.Facts) []*Function {
 	var automatic []*Function
 	if facts.KubeletDir != "" {
 		automatic = append(automatic, &Function{Kind: "KubeletDir", spec: &kubeletDir{Path: facts.KubeletDir}})
+	}
+	if in := facts.Ingress; in.Kind == "Route" || in.Class != "" || len(in.Annotations) > 0 {
+		automatic = append(automatic, &Function{Kind: "Expose", spec: exposeFor(facts)})
 	}
 	return automatic
 }
