@@ -119,7 +119,8 @@ func (w *writer) flat(n *doc.Node) {
 }
 
 func fitsBlock(text string) bool {
-	return strings.Contains(text, "\n") && strings.TrimSpace(text) != "" &&
+	// kustomize writes a block again without the hint that a leading tab needs, and then fails to read it.
+	return strings.Contains(text, "\n") && strings.TrimSpace(text) != "" && text[0] != '\t' &&
 		!strings.ContainsFunc(text, func(r rune) bool { return r != '\n' && r != '\t' && !isPrintable(r) })
 }
 
