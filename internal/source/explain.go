@@ -1,0 +1,100 @@
+package source
+
+import (
+	"path"
+	"regexp"
+	"strings"
+
+	"sigs.k8s.io/kustomize/api/resource"
+
+	"sluice.dev/sluice/internal/doc"
+	"sluice.dev/sluice/internal/findings"
+	"sluice.dev/sluice/internal/objects"
+	"sluice.dev/sluice/internal/yamlio"
+)
+
+// Kustomize's errors are chains of text, with one link for each folder on the way to the fault.
+var (
+	descent      = regexp.MustCompile(`(?s)^.*(?:recursed accumulation of path|couldn't make target for path) '([^']*)': `)
+	badResource  = regexp.MustCompile(`(?s)(?:accumulating|merging) resources from '([^']*)': (.*?)(?:': must build at directory.*)?$`)
+	badMerge     = regexp.MustCompile(`(?s)^.*recursed merging from path '[^']*': `)
+	unknownField = regexp.MustCompile(`unknown field "([^"]*)"`)
+	// noise matches the links that say nothing, and the dumps of configs and objects, which may hold secrets.
+	noise = regexp.MustCompile("(?s)accumulating (resources|components): |invalid Kustomization: |json: |trouble configuring builtin \\w+ with config: `.*`: |" +
+		`(literal|env source) (sources|files) \[.*?\]: |loading KV pairs: |` + regexp.QuoteMeta(mountPoint) + `/`)
+	quotesData = regexp.MustCompile(`(?s)(invalid literal source|invalid utf8 bytes|unable to parse SM or JSON patch|illegally qualifies|in object|node contents).*`)
+)
+
+// explain turns a build's error into findings at the kustomization, or the file, that is at fault.
+func (b *build) explain(err error) findings.List {
+	if found, ok := findings.From(err); ok {
+		return found
+	}
+	dir, cause := b.dir, strings.ReplaceAll(err.Error(), mounted("."), mountPoint)
+	if match := descent.FindStringSubmatch(cause); match != nil {
+		if name, err := unmounted(match[1]); err == nil {
+			dir, cause = name, cause[len(match[0]):]
+		}
+		// Each component on the way quotes the rest of the chain.
+		for range strings.Count(match[0], "accumulateDirectory: ") {
+			cause = strings.NewReplacer(`\\`, `\`, `\"`, `"`, `\n`, "\n").Replace(strings.TrimSuffix(cause, `"`))
+		}
+	}
+	name := b.files.kustomizationIn(dir)
+	text, _ := b.files.read(name)
+	pos := doc.Pos{File: b.files.shown(name), Line: 1}
+	if _, err := yamlio.Read(pos.File, text); err != nil {
+		found, _ := findings.From(err)
+		return found
+	}
+	if match := unknownField.FindStringSubmatch(cause); match != nil && strings.HasPrefix(cause, "invalid Kustomization") {
+		return findings.List{findings.Configf(b.mention(name, text, match[1]), "A kustomization has no field %q here.", match[1]).
+			WithFix("check its spelling and its indentation")}
+	}
+	if badMerge.MatchString(cause) {
+		cause = badMerge.ReplaceAllString(cause, "")
+	} else if match := badResource.FindStringSubmatch(cause); match != nil {
+		if found := b.mistakesIn(path.Join(dir, match[1])); len(found) > 0 {
+			return found
+		}
+		pos, cause = b.mention(name, text, match[1]), match[2]
+		if _, after, isFolder := strings.Cut(cause, errNotFile.Error()+"': "); isFolder {
+			cause = after
+		}
+	}
+	return findings.List{failure(pos, cause, dir)}
+}
+
+func failure(pos doc.Pos, cause, dir string) findings.Finding {
+	cause = quotesData.ReplaceAllString(noise.ReplaceAllString(cause, ""), "$1")
+	cause = strings.TrimRight(strings.Join(strings.Fields(cause), " "), ".: ")
+	finding := findings.Configf(pos, "Kustomize cannot build this: %s.", cause).
+		WithFixf("correct the kustomization; `kustomize build %s` shows the whole error", dir)
+	if strings.Contains(cause, "external plugins disabled") {
+		finding = findings.Configf(pos, "This kustomization uses a plugin that is not built into kustomize, and Sluice runs none.").
+			WithFix("run the plugin beforehand, and list its output in resources")
+	}
+	finding.Sensitive = true
+	return finding
+}
+
+// mistakesIn returns what is wrong with a file of manifests, in better words than kustomize has.
+func (b *build) mistakesIn(name string) findings.List {
+	text, err := b.files.read(name)
+	if err != nil {
+		return nil
+	}
+	_, found := objects.Read(b.files.shown(name), text)
+	return found
+}
+
+// unprintable explains an object that kustomize built, but that has no form in JSON.
+func (b *build) unprintable(r *resource.Resource, origin *resource.Origin, err error) findings.List {
+	if origin != nil && origin.Path != "" {
+		if found := b.mistakesIn(b.originFile(origin)); len(found) > 0 {
+			return found
+		}
+	}
+	pos := doc.Pos{File: b.files.shown(b.originFile(origin))}
+	return findings.List{failure(pos, r.GetKind()+" "+r.GetName()+": "+err.Error(), b.dir)}
+}

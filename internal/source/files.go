@@ -1,0 +1,120 @@
+package source
+
+import (
+	"errors"
+	"io/fs"
+	"path"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"syscall"
+
+	"sluice.dev/sluice/internal/doc"
+	"sluice.dev/sluice/internal/findings"
+)
+
+var (
+	errAbsolute    = errors.New("is an absolute path, which would differ from machine to machine")
+	errOutside     = errors.New("is outside the project")
+	errLinkOutside = errors.New("goes through a link that is absolute or leaves the project")
+	errLinkLoop    = errors.New("goes through links that lead in a circle")
+	errNotFile     = errors.New("is not a regular file")
+)
+
+// maxLinks is how many links one path may go through, as on Linux.
+const maxLinks = 40
+
+var absolute = regexp.MustCompile(`^([A-Za-z]:)?[/\\]`)
+
+// join returns the name, in the project, of a path that was written in dir.
+func join(dir, written string) (string, error) {
+	if absolute.MatchString(written) {
+		return "", errAbsolute
+	}
+	name := path.Join(".", dir, written)
+	if name == ".." || strings.HasPrefix(name, "../") {
+		return "", errOutside
+	}
+	return name, nil
+}
+
+// pathFinding says why a path cannot be used.
+func pathFinding(name string, err error) findings.Finding {
+	finding := findings.Configf(doc.Pos{}, "%q %v.", name, err)
+	var failure *fs.PathError
+	switch {
+	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR):
+		return findings.Configf(doc.Pos{}, "%q does not exist.", name).WithFix("correct the path")
+	case errors.As(err, &failure):
+		return findings.Configf(doc.Pos{}, "%q cannot be read: %v.", name, failure.Err).WithFix("check the file and its permissions")
+	case errors.Is(err, errLinkLoop), errors.Is(err, errNotFile):
+		return finding.WithFix("replace it with the file itself")
+	}
+	return finding.WithFix("keep the files inside the project, and name them by a relative path")
+}
+
+// files is the project as one source reads it. It is not safe for concurrent use.
+type files struct {
+	fsys   fs.FS
+	prefix string
+	known  map[string]entry
+}
+
+// An entry is a file or a folder, under its name without links.
+type entry struct {
+	name string
+	mode fs.FileMode
+}
+
+func newFiles(fsys fs.FS, prefix string) *files {
+	return &files{fsys: fsys, prefix: prefix, known: map[string]entry{".": {".", fs.ModeDir}}}
+}
+
+// find follows the links in a clean name, as long as they stay inside the project.
+func (f *files) find(name string) (entry, error) { return f.follow(name, 0) }
+
+func (f *files) follow(name string, links int) (entry, error) {
+	if found, ok := f.known[name]; ok {
+		return found, nil
+	}
+	parent, err := f.follow(path.Dir(name), links)
+	if err != nil {
+		return entry{}, err
+	}
+	found := entry{name: path.Join(parent.name, path.Base(name))}
+	info, err := fs.Lstat(f.fsys, found.name)
+	if err != nil {
+		return entry{}, err
+	}
+	if found.mode = info.Mode(); found.mode&fs.ModeSymlink != 0 {
+		if links == maxLinks {
+			return entry{}, errLinkLoop
+		}
+		target, err := fs.ReadLink(f.fsys, found.name)
+		if err != nil {
+			return entry{}, err
+		}
+		if target, err = join(parent.name, filepath.ToSlash(target)); err != nil {
+			return entry{}, errLinkOutside
+		}
+		if found, err = f.follow(target, links+1); err != nil {
+			return entry{}, err
+		}
+	}
+	f.known[name] = found
+	return found, nil
+}
+
+func (f *files) read(name string) ([]byte, error) {
+	found, err := f.find(name)
+	if err != nil {
+		return nil, err
+	}
+	if !found.mode.IsRegular() {
+		return nil, errNotFile // Reading a pipe would never end.
+	}
+	return fs.ReadFile(f.fsys, found.name)
+}
+
+// shown returns a file's name as positions give it.
+func (f *files) shown(name string) string { return f.prefix + name }

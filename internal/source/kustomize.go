@@ -1,0 +1,186 @@
+package source
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path"
+	"reflect"
+	"slices"
+
+	"sigs.k8s.io/kustomize/api/konfig"
+	"sigs.k8s.io/kustomize/api/krusty"
+	"sigs.k8s.io/kustomize/api/resource"
+	"sigs.k8s.io/kustomize/api/types"
+
+	"sluice.dev/sluice/internal/doc"
+	"sluice.dev/sluice/internal/findings"
+	"sluice.dev/sluice/internal/objects"
+)
+
+// errAgain stops a build that has changed its own settings, and must start over.
+var errAgain = errors.New("the build must start again")
+
+// A build is one run of kustomize. It sees every file before kustomize does.
+type build struct {
+	files *files
+	// dir is the folder to build.
+	dir string
+	// alone says that no other build is running, so this one may change the OpenAPI schema.
+	alone bool
+	// untraced says not to ask kustomize where objects come from.
+	untraced bool
+
+	// started says that the top kustomization was read, and traced that origins were asked for behind its back.
+	started, traced bool
+	// stop is why a file was withheld. Kustomize would report only that the file is missing.
+	stop error
+}
+
+// readKustomization returns what `kustomize build` prints for a folder, as kubectl would read it.
+func readKustomization(files *files, name string) ([]*objects.Object, findings.List) {
+	found, err := files.find(name)
+	switch {
+	case err != nil:
+		return nil, findings.List{pathFinding(name, err)}
+	case !found.mode.IsDir():
+		return nil, findings.List{findings.Configf(doc.Pos{}, "%q is a file, and kustomize builds a folder.", name).
+			WithFix("name the folder that holds the kustomization, or use a `yaml` source")}
+	case files.kustomizationIn(found.name) == "":
+		return nil, findings.List{noKustomization(name).WithFix("name a folder that has one, or use a `yaml` source")}
+	}
+	b := &build{files: files, dir: found.name}
+	all, err := b.objects()
+	for errors.Is(err, errAgain) {
+		all, err = b.objects()
+	}
+	switch {
+	case err != nil:
+		return nil, b.explain(err)
+	case len(all) == 0:
+		return nil, findings.List{findings.Configf(doc.Pos{}, "The kustomization in %q builds to no object.", name).
+			WithFix("list its resources, or remove the source")}
+	}
+	return all, nil
+}
+
+func noKustomization(dir string) findings.Finding {
+	return findings.Configf(doc.Pos{}, "%q has no kustomization.yaml.", dir)
+}
+
+// kustomizationIn returns the name of a folder's kustomization file, or "".
+func (f *files) kustomizationIn(dir string) string {
+	for _, base := range konfig.RecognizedKustomizationFileNames() {
+		if _, err := f.find(path.Join(dir, base)); err == nil {
+			return path.Join(dir, base)
+		}
+	}
+	return ""
+}
+
+func (b *build) objects() ([]*objects.Object, error) {
+	resources, err := b.run()
+	if err != nil {
+		return nil, err
+	}
+	results := make([]result, len(resources))
+	for i, r := range resources {
+		results[i].origin, _ = r.GetOrigin() // Without one, the object is placed at the kustomization.
+		if b.traced {
+			if err := r.SetOrigin(nil); err != nil {
+				return nil, err
+			}
+			// A replacement can copy an object's annotations, and ours with them.
+			if mentionsOrigin(r.YNode()) {
+				b.untraced = true
+				return nil, errAgain
+			}
+		}
+		if results[i].root, err = convert(&r.RNode); err != nil {
+			return nil, b.unprintable(r, results[i].origin, err)
+		}
+	}
+	var all []*objects.Object
+	var found findings.List
+	for _, root := range b.locate(results) {
+		for _, item := range objects.Unwrap(root) {
+			o, err := objects.New(item)
+			mistakes, _ := findings.From(err)
+			all, found = append(all, o), append(found, mistakes...)
+		}
+	}
+	return all, found.Err()
+}
+
+func (b *build) run() (resources []*resource.Resource, err error) {
+	b.started, b.traced, b.stop = false, false, nil
+	defer holdSchema(b.alone)()
+	defer silence()()
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("it crashed on these files (%v)", cause)
+		}
+		if b.stop != nil {
+			err = b.stop
+		}
+	}()
+	options := krusty.MakeDefaultOptions() // Only built-in plugins, and no Helm.
+	options.Reorder = krusty.ReorderOptionUnspecified
+	built, err := krusty.MakeKustomizer(options).Run(mount{b}, mounted(b.dir))
+	if err != nil {
+		return nil, err
+	}
+	return built.Resources(), nil
+}
+
+// serve returns a file's content for kustomize, once it is known to ask for nothing that Sluice refuses.
+func (b *build) serve(name string) ([]byte, error) {
+	text, err := b.files.read(name)
+	if err != nil {
+		return nil, err
+	}
+	if isKustomization(name) {
+		text, err = b.admit(name, text)
+	} else {
+		err = b.checkPlugins(name, text, text)
+	}
+	if b.stop == nil {
+		b.stop = err
+	}
+	return text, b.stop
+}
+
+func (b *build) admit(name string, text []byte) ([]byte, error) {
+	first := !b.started
+	b.started = true
+	var k types.Kustomization
+	if k.Unmarshal(text) != nil || k.CheckEmpty() != nil {
+		return text, nil //nolint:nilerr // Kustomize is about to find the same fault.
+	}
+	if len(k.OpenAPI) > 0 && !b.alone {
+		b.alone = true
+		return nil, errAgain
+	}
+	if err := b.checkKustomization(name, text); err != nil {
+		return nil, err
+	}
+	if first && !b.untraced && !slices.Contains(k.BuildMetadata, types.OriginAnnotations) {
+		text, b.traced = withOrigins(text, k)
+	}
+	return text, nil
+}
+
+// withOrigins returns a kustomization that also asks for origin annotations, and provably nothing else.
+func withOrigins(text []byte, k types.Kustomization) ([]byte, bool) {
+	k.BuildMetadata = append(k.BuildMetadata, types.OriginAnnotations)
+	appended := append(bytes.Clone(text), "\nbuildMetadata: [originAnnotations]\n"...)
+	rewritten, _ := json.Marshal(k) // If this fails, so does the comparison.
+	for _, candidate := range [][]byte{appended, rewritten} {
+		var got types.Kustomization
+		if got.Unmarshal(candidate) == nil && reflect.DeepEqual(got, k) {
+			return candidate, true
+		}
+	}
+	return text, false
+}

@@ -1,0 +1,81 @@
+// Package source reads the manifests that a bundle takes from files: plain YAML, and kustomizations.
+package source
+
+import (
+	"cmp"
+	"io/fs"
+	"reflect"
+	"slices"
+	"sync"
+
+	"sluice.dev/sluice/internal/findings"
+	"sluice.dev/sluice/internal/objects"
+	"sluice.dev/sluice/internal/project"
+)
+
+// A Loader reads each distinct source once, however many environments name it. It is safe for concurrent use.
+type Loader struct {
+	mu    sync.Mutex
+	reads map[key]func() ([]*objects.Object, findings.List)
+}
+
+// A key is what a source reads, wherever it was named.
+type key struct {
+	fsys         any
+	prefix, path string
+	kustomize    bool
+}
+
+// NewLoader returns a Loader that has read nothing.
+func NewLoader() *Loader {
+	return &Loader{reads: map[key]func() ([]*objects.Object, findings.List){}}
+}
+
+// Load returns a source's objects, which are the caller's to edit. There may be both objects and findings.
+func (l *Loader) Load(source project.Source) ([]*objects.Object, findings.List) {
+	written := cmp.Or(source.Kustomize, source.YAML)
+	name, err := join(source.Dir, written)
+	if err != nil {
+		return nil, findings.List{pathFinding(written, err).At(source.Pos)}
+	}
+	shared, found := l.reader(source, name)()
+	all := make([]*objects.Object, len(shared))
+	for i, o := range shared {
+		all[i] = o.Clone()
+	}
+	found = slices.Clone(found)
+	for i, finding := range found {
+		if !finding.Pos().Known() {
+			found[i] = finding.At(source.Pos)
+		}
+	}
+	return all, found
+}
+
+// reader returns the one function that reads name. A finding of its that has no place is about the source itself.
+func (l *Loader) reader(source project.Source, name string) func() ([]*objects.Object, findings.List) {
+	k := key{identity(source.FS), source.Prefix, name, source.Kustomize != ""}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.reads[k] == nil {
+		l.reads[k] = sync.OnceValues(func() ([]*objects.Object, findings.List) {
+			files := newFiles(source.FS, source.Prefix)
+			if k.kustomize {
+				return readKustomization(files, name)
+			}
+			return readYAML(files, name)
+		})
+	}
+	return l.reads[k]
+}
+
+// identity returns a value that can stand for a file system in a map's key.
+func identity(fsys fs.FS) any {
+	switch value := reflect.ValueOf(fsys); {
+	case value.Comparable():
+		return fsys
+	case value.Kind() == reflect.Map:
+		return value.UnsafePointer()
+	}
+	return &fsys // Nothing tells it from another, so it is never shared.
+}

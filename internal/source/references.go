@@ -1,0 +1,162 @@
+package source
+
+import (
+	"bytes"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/kustomize/api/konfig"
+	"sigs.k8s.io/kustomize/api/types"
+
+	"sluice.dev/sluice/internal/doc"
+	"sluice.dev/sluice/internal/findings"
+	"sluice.dev/sluice/internal/yamlio"
+)
+
+// Kustomize fetches a URL and runs git without asking its file system, so every path is vetted before it sees one.
+
+var (
+	// repository matches what kustomize would clone, where it expects a folder.
+	repository = regexp.MustCompile(`(?i)^(git::|[a-z][a-z0-9+.-]*://|https?:|[a-z][a-z0-9-]*@[^/:]+[/:]|github\.com[/:])`)
+	// download matches what kustomize would fetch, where it expects a file.
+	download = regexp.MustCompile(`(?i)^https?:`)
+	// private matches the parts of a URL that may hold a credential.
+	private = regexp.MustCompile(`(//)[^/]*@|\?.*`)
+)
+
+// checkKustomization refuses a kustomization that names anything but files and folders of the project.
+func (b *build) checkKustomization(name string, text []byte) error {
+	var k types.Kustomization
+	if err := k.Unmarshal(text); err != nil {
+		return err
+	}
+	k.FixKustomization()
+	if len(k.HelmCharts) > 0 {
+		return findings.Configf(b.mention(name, text, "helmChart"), "This kustomization inflates a Helm chart, which needs the helm program.").
+			WithFix("render the chart with `helm template`, and list the result in resources")
+	}
+	bases, plain := slices.Concat(k.Resources, k.Components), slices.Concat(k.Crds, k.Configurations)
+	for _, entry := range slices.Concat(k.Generators, k.Transformers, k.Validators) {
+		if !isInline(entry) {
+			bases = append(bases, entry)
+		} else if err := b.checkPlugins(name, text, []byte(entry)); err != nil {
+			return err
+		}
+	}
+	plain = append(plain, filesOf(k)...)
+
+	var found findings.List
+	for i, written := range slices.Concat(bases, plain) {
+		if finding, bad := b.checkPath(path.Dir(name), written, i < len(bases)); bad {
+			finding.Sensitive = private.MatchString(written)
+			found = append(found, finding.At(b.mention(name, text, written)))
+		}
+	}
+	return found.Err()
+}
+
+// isInline reports whether an entry that may be either is YAML rather than a path.
+func isInline(entry string) bool {
+	return !repository.MatchString(entry) && (strings.ContainsAny(entry, "\n{") || strings.Contains(entry, ": "))
+}
+
+// filesOf returns the files that a kustomization's patches and generators read.
+func filesOf(k types.Kustomization) []string {
+	names := []string{k.OpenAPI["path"]}
+	for _, patch := range slices.Concat(k.Patches, k.PatchesJson6902) {
+		names = append(names, patch.Path)
+	}
+	for _, patch := range k.PatchesStrategicMerge {
+		if !isInline(string(patch)) {
+			names = append(names, string(patch))
+		}
+	}
+	for _, replacement := range k.Replacements {
+		names = append(names, replacement.Path)
+	}
+	var generators []types.GeneratorArgs
+	for _, generator := range k.ConfigMapGenerator {
+		generators = append(generators, generator.GeneratorArgs)
+	}
+	for _, generator := range k.SecretGenerator {
+		generators = append(generators, generator.GeneratorArgs)
+	}
+	for _, generator := range generators {
+		names = append(names, generator.EnvSources...)
+		for _, file := range generator.FileSources {
+			names = append(names, withoutKey(file))
+		}
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
+}
+
+// withoutKey returns the file in a generator's [KEY=]FILE.
+func withoutKey(file string) string { return file[strings.Index(file, "=")+1:] }
+
+func (b *build) checkPath(dir, written string, isBase bool) (finding findings.Finding, bad bool) {
+	if download.MatchString(written) || isBase && repository.MatchString(written) {
+		return remoteFinding(written), true
+	}
+	name, err := join(dir, written)
+	if err != nil {
+		return pathFinding(written, err), true
+	}
+	found, err := b.files.find(name)
+	switch {
+	case err != nil:
+		return pathFinding(written, err), true
+	case isBase && found.mode.IsDir() && b.files.kustomizationIn(found.name) == "":
+		return noKustomization(written).WithFix("add one, or list the folder's files"), true
+	}
+	return findings.Finding{}, false
+}
+
+func remoteFinding(url string) findings.Finding {
+	finding := findings.Configf(doc.Pos{}, "%q is remote, and a render uses neither the network nor git.", private.ReplaceAllString(url, "$1")).
+		WithFix("copy it into the project, as `kustomize localize` does, and name the copy")
+	finding.Sensitive = private.MatchString(url)
+	return finding
+}
+
+// checkPlugins refuses a URL in the configs of built-in plugins, which are all or part of the named file's text.
+func (b *build) checkPlugins(name string, text, configs []byte) error {
+	if !bytes.Contains(configs, []byte(konfig.BuiltinPluginApiVersion)) {
+		return nil
+	}
+	documents, _ := yamlio.Read(name, configs) // It may be any kind of file.
+	for _, document := range documents {
+		if document.Root.Get("apiVersion").Str() != konfig.BuiltinPluginApiVersion {
+			continue
+		}
+		for _, keys := range [][]string{
+			{"path"}, {"paths", doc.Each}, {"targetFilePath"}, {"replacements", doc.Each, "path"}, {"files", doc.Each}, {"envs", doc.Each},
+		} {
+			for value := range document.Root.All(keys...) {
+				for _, written := range []string{value.Str(), withoutKey(value.Str())} {
+					if download.MatchString(written) {
+						return remoteFinding(written).At(b.mention(name, text, written))
+					}
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// mention returns the first line of a file where a word starts a key or a value, preferring one where it is all of that.
+func (b *build) mention(name string, text []byte, word string) doc.Pos {
+	pos := doc.Pos{File: b.files.shown(name)}
+	for _, end := range []string{`($|[\s"',:\]}])`, ""} {
+		pattern, err := regexp.Compile(`(?m)^([^#\n]*?[ \t"'=,\[{])??` + regexp.QuoteMeta(word) + end)
+		if err != nil {
+			break
+		}
+		if match := pattern.FindIndex(text); match != nil {
+			pos.Line = 1 + bytes.Count(text[:match[0]], []byte("\n"))
+			break
+		}
+	}
+	return pos
+}
