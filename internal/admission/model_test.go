@@ -87,5 +87,5 @@ func TestCheck(t *testing.T) {
 func TestPrivilegedNamespaceAllocatesNothing(t *testing.T) {
 	all := read(t, workload("shop", "", ""), namespace(""))
 	model := admission.New(&cluster.Facts{PodSecurity: "privileged"}, all)
-	assert.Zero(t, testing.AllocsPerRun(10, func() { model.Check(all[0]) }))
+	assert.Zero(t, testing.AllocsPerRun(10, func() { _, _ = model.Check(all[0]) }))
 }

@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// SCCRolePrefix, followed by a default SCC's name, names the ClusterRole that grants it.
+// SCCRolePrefix starts the name of the ClusterRole that grants a default SCC.
 const SCCRolePrefix = "system:openshift:scc:"
 
 // UseSCC returns the request that admission makes for a pod in namespace.
