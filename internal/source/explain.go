@@ -58,7 +58,7 @@ func (b *build) explain(err error) findings.List {
 			return found
 		}
 		pos, cause = b.mention(name, text, match[1]), match[2]
-		if _, after, isFolder := strings.Cut(cause, errNotFile.Error()+"': "); isFolder {
+		if _, after, isFolder := strings.Cut(cause, "must resolve to a file': "); isFolder {
 			cause = after
 		}
 	}
