@@ -23,14 +23,14 @@ const module = "sluice.dev/sluice"
 // its own layer and those before it. A subpackage is in its parent's layer.
 var layers = [][]string{
 	{".", "internal/cluster", "internal/doc", "internal/findings", "internal/objects", "internal/suggest", "internal/yamlio"},
-	{"internal/admission", "internal/rbac"},
+	{"internal/admission", "internal/rbac", "internal/results"},
 	{"internal/project"},
 	{"internal/source"},
 	{"internal/transform"},
 	{"functions", "internal/check"},
 	{"internal/tree"},
 	{"internal/diff", "internal/publish", "internal/render", "internal/scaffold"},
-	{"internal/delivery", "internal/report"},
+	{"internal/delivery", "internal/krm", "internal/report"},
 	{"internal/cli"},
 	{"cmd"},
 	{"e2e", "internal/testbed"},
@@ -42,6 +42,9 @@ var terminal = map[string][]string{
 	"log": {"Fatal", "Fatalf", "Fatalln", "Print", "Printf", "Println"},
 	"os":  {"Exit", "Stderr", "Stdin", "Stdout"},
 }
+
+// silencer swaps os.Stderr out, to keep the kustomize library from printing.
+const silencer = "internal/source/process.go uses os.Stderr"
 
 func TestImportsRunOneWay(t *testing.T) {
 	for _, file := range sourceFiles(t) {
@@ -66,7 +69,9 @@ func TestOnlyTheCommandLinePrintsOrExits(t *testing.T) {
 		for node := range ast.Preorder(file.syntax) {
 			if selector, ok := node.(*ast.SelectorExpr); ok {
 				if pkg, ok := selector.X.(*ast.Ident); ok && slices.Contains(terminal[pkg.Name], selector.Sel.Name) {
-					t.Errorf("%s uses %s.%s", file.name, pkg.Name, selector.Sel.Name)
+					if use := file.name + " uses " + pkg.Name + "." + selector.Sel.Name; use != silencer {
+						t.Error(use)
+					}
 				}
 			}
 		}

@@ -87,6 +87,8 @@ func startsPlain(text string) bool {
 	case isDigit(first):
 		// A unit such as Mi or ms holds a letter that no number or date does.
 		return strings.ContainsAny(text, "ghijklmnqrsuvwyGHIJKLMNQRSUVWY")
+	case first == '_':
+		return len(text) > 1 && isLetter(text[1])
 	case first == '-':
 		flag := strings.TrimPrefix(text[1:], "-")
 		return flag != "" && isLetter(flag[0])

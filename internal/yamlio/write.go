@@ -12,11 +12,8 @@ import (
 // maxSimpleKey stays under YAML's limit of 1,024 characters on a key written before its colon.
 const maxSimpleKey = 1000
 
-// Keys are sorted, except that those which say what a thing is come first.
-var (
-	leadingObjectKeys = []string{"apiVersion", "kind", "metadata"}
-	leadingNestedKeys = []string{"name", "namespace"}
-)
+// leadingKeys say what a thing is, so they come first. The other keys follow, sorted.
+var leadingKeys = []string{"apiVersion", "kind", "name", "namespace", "metadata"}
 
 // Append appends n as one canonical YAML document, with no separator.
 // Equal data gives equal bytes, and YAML 1.1 and 1.2 readers both read that data back.
@@ -26,7 +23,7 @@ func Append(out []byte, n *doc.Node) []byte {
 	case n.Len() == 0:
 		w.flat(n)
 	case n.Kind() == doc.MapKind:
-		w.fields(n, 0, leadingObjectKeys)
+		w.fields(n, 0)
 	default:
 		w.items(n, 0)
 	}
@@ -50,14 +47,14 @@ func (w *writer) indent(width int) {
 	w.text(spaces[:width])
 }
 
-func (w *writer) fields(n *doc.Node, indent int, leading []string) {
-	for _, key := range leading {
+func (w *writer) fields(n *doc.Node, indent int) {
+	for _, key := range leadingKeys {
 		if value := n.Get(key); value != nil {
 			w.field(key, value, indent)
 		}
 	}
 	for _, field := range n.Fields() {
-		if !slices.Contains(leading, field.Key) {
+		if !slices.Contains(leadingKeys, field.Key) {
 			w.field(field.Key, field.Value, indent)
 		}
 	}
@@ -78,7 +75,7 @@ func (w *writer) field(key string, value *doc.Node, indent int) {
 		w.leaf(value, indent+2)
 	case value.Kind() == doc.MapKind:
 		w.text(":\n")
-		w.fields(value, indent+2, leadingNestedKeys)
+		w.fields(value, indent+2)
 	default:
 		w.text(":\n")
 		w.items(value, indent)
@@ -93,7 +90,7 @@ func (w *writer) items(n *doc.Node, indent int) {
 		case item.Len() == 0:
 			w.leaf(item, indent+2)
 		case item.Kind() == doc.MapKind:
-			w.fields(item, indent+2, leadingNestedKeys)
+			w.fields(item, indent+2)
 		default:
 			w.items(item, indent+2)
 		}

@@ -1,0 +1,28 @@
+apiVersion: networking.k8s.io/v1
+kind: Ingress
+metadata:
+  name: mlx
+  namespace: kubeflow
+  annotations:
+    alb.ingress.kubernetes.io/scheme: internal
+    alb.ingress.kubernetes.io/target-type: ip
+spec:
+  ingressClassName: alb
+  rules:
+  - host: mlx.aws.example.com
+    http:
+      paths:
+      - backend:
+          service:
+            name: mlx-ui
+            port:
+              name: http
+        path: /mlx
+        pathType: Prefix
+      - backend:
+          service:
+            name: mlx-api
+            port:
+              name: http
+        path: /apis/v1alpha1
+        pathType: Prefix

@@ -1,0 +1,14 @@
+apiVersion: v1
+kind: Service
+metadata:
+  name: webhook-server
+  namespace: dlf
+  labels:
+    app.kubernetes.io/name: dataset-operator
+spec:
+  ports:
+  - name: webhook-api
+    port: 443
+    targetPort: webhook-api
+  selector:
+    app.kubernetes.io/name: dataset-operator

@@ -1,0 +1,22 @@
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+- customresourcedefinition.apiextensions.k8s.io_datasets.datashim.io.yaml
+- customresourcedefinition.apiextensions.k8s.io_datasetsinternal.datashim.io.yaml
+- csidriver.storage.k8s.io_ch.ctrox.csi.s3-driver.yaml
+- storageclass.storage.k8s.io_csi-s3.yaml
+- storageclass.storage.k8s.io_kfp-csi-s3.yaml
+- clusterrole.rbac.authorization.k8s.io_dlf-csi-s3-controller__5474ae7467f9.yaml
+- clusterrole.rbac.authorization.k8s.io_dlf-dataset-operator__cab6d9015f55.yaml
+- role.rbac.authorization.k8s.io_dlf_csi-s3-controller.yaml
+- serviceaccount_dlf_csi-s3.yaml
+- serviceaccount_dlf_csi-s3-controller.yaml
+- serviceaccount_dlf_dataset-operator.yaml
+- clusterrolebinding.rbac.authorization.k8s.io_dlf-csi-s3-controller__8dd5b55acbd0.yaml
+- clusterrolebinding.rbac.authorization.k8s.io_dlf-dataset-operator__3af8a4d5832a.yaml
+- rolebinding.rbac.authorization.k8s.io_dlf_csi-s3-controller.yaml
+- service_dlf_webhook-server.yaml
+- daemonset.apps_dlf_csi-s3.yaml
+- deployment.apps_dlf_csi-s3-controller.yaml
+- deployment.apps_dlf_dataset-operator.yaml
+- mutatingwebhookconfiguration.admissionregistration.k8s.io_dlf-mutating-webhook-cfg.yaml

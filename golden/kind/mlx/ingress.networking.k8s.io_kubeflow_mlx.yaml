@@ -1,0 +1,25 @@
+apiVersion: networking.k8s.io/v1
+kind: Ingress
+metadata:
+  name: mlx
+  namespace: kubeflow
+spec:
+  ingressClassName: cloud-provider-kind
+  rules:
+  - host: mlx.kind.example.com
+    http:
+      paths:
+      - backend:
+          service:
+            name: mlx-ui
+            port:
+              name: http
+        path: /mlx
+        pathType: Prefix
+      - backend:
+          service:
+            name: mlx-api
+            port:
+              name: http
+        path: /apis/v1alpha1
+        pathType: Prefix

@@ -1,0 +1,14 @@
+apiVersion: v1
+kind: Service
+metadata:
+  name: mlx-api
+  namespace: kubeflow
+  labels:
+    app.kubernetes.io/name: mlx-api
+spec:
+  ports:
+  - name: http
+    port: 80
+    targetPort: http
+  selector:
+    app.kubernetes.io/name: mlx-api

@@ -1,0 +1,12 @@
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: dlf:dataset-operator
+roleRef:
+  kind: ClusterRole
+  name: dlf:dataset-operator
+  apiGroup: rbac.authorization.k8s.io
+subjects:
+- kind: ServiceAccount
+  name: dataset-operator
+  namespace: dlf

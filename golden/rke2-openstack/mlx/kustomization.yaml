@@ -1,0 +1,22 @@
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+- networkpolicy.networking.k8s.io_kubeflow_minio.yaml
+- networkpolicy.networking.k8s.io_kubeflow_mysql.yaml
+- role.rbac.authorization.k8s.io_kubeflow_mlx-api.yaml
+- serviceaccount_kubeflow_minio.yaml
+- serviceaccount_kubeflow_mlx-api.yaml
+- serviceaccount_kubeflow_mlx-ui.yaml
+- serviceaccount_kubeflow_mysql.yaml
+- rolebinding.rbac.authorization.k8s.io_kubeflow_mlx-api.yaml
+- persistentvolumeclaim_kubeflow_minio-pvc.yaml
+- persistentvolumeclaim_kubeflow_mysql-pv-claim.yaml
+- service_kubeflow_minio-service.yaml
+- service_kubeflow_mlx-api.yaml
+- service_kubeflow_mlx-ui.yaml
+- service_kubeflow_mysql.yaml
+- deployment.apps_kubeflow_minio.yaml
+- deployment.apps_kubeflow_mlx-api.yaml
+- deployment.apps_kubeflow_mlx-ui.yaml
+- deployment.apps_kubeflow_mysql.yaml
+- ingress.networking.k8s.io_kubeflow_mlx.yaml

@@ -1,0 +1,151 @@
+// Package cli is the command line. It alone prints, and chooses the exit code.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"sluice.dev/sluice/internal/project"
+	"sluice.dev/sluice/internal/report"
+)
+
+// An app is one run of the command line.
+type app struct {
+	version        string
+	stdin          io.Reader
+	stdout, stderr io.Writer
+
+	dir     string
+	output  format
+	noCache bool
+
+	// sources quotes the lines that findings blame, once there is somewhere to read them from.
+	sources *report.Sources
+	// document collects what -o json prints.
+	document document
+}
+
+// Main runs a command line, and returns its exit code.
+func Main(version string, args []string) int {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(400) // CUE and kustomize make short-lived garbage: this takes a third off their time.
+	}
+	log.SetOutput(io.Discard) // Libraries log what findings say better.
+
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // A second signal ends the process at once.
+
+	a := &app{version: version, stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, output: formatText}
+	err := a.execute(ctx, args)
+	if err != nil && ctx.Err() != nil {
+		err = errors.New("interrupted")
+	}
+	return a.finish(err)
+}
+
+func (a *app) execute(ctx context.Context, args []string) (err error) {
+	defer func() {
+		if fault := recover(); fault != nil {
+			err = fmt.Errorf("this is a fault in Sluice, and worth reporting: %v", fault)
+		}
+	}()
+	root := a.rootCommand()
+	root.SetArgs(args)
+	a.output = formatIn(args) // So that even a mistyped flag is reported as JSON.
+	return root.ExecuteContext(ctx)
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "sluice",
+		Short: "Compile CUE environments into Kubernetes manifests, and publish them to git and OCI",
+		Long: `Sluice compiles CUE environments into plain Kubernetes manifests, locks them with
+golden files, and publishes them to git and OCI for Flux or Argo CD to apply.
+
+Exit codes: 0 is fine, 1 is error findings or differences, 2 is wrong usage or a failure to run.`,
+		Example: `  sluice init fleet && cd fleet
+  sluice render
+  sluice publish`,
+		Version:       a.fullVersion(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			// kustomize before 5.7 cannot pass arguments to a function.
+			if input := a.pipedInput(); len(input) > 0 {
+				return a.serveFunction(cmd.Context(), input)
+			}
+			return cmd.Help()
+		},
+	}
+	root.SetIn(a.stdin)
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+	root.SetVersionTemplate("sluice {{.Version}}\n")
+	root.SetFlagErrorFunc(explainFlagError)
+
+	flags := root.PersistentFlags()
+	flags.StringVarP(&a.dir, "directory", "C", ".", "look for the project from this `folder` upward; other paths stay relative to the current one")
+	flags.VarP(&a.output, "output", "o", "output format: text or json")
+	flags.BoolVar(&a.noCache, "no-cache", false, "reuse nothing from earlier runs")
+	cobra.CheckErr(root.MarkPersistentFlagDirname("directory"))
+	cobra.CheckErr(root.RegisterFlagCompletionFunc("output", cobra.FixedCompletions([]string{"text", "json"}, cobra.ShellCompDirectiveNoFileComp)))
+
+	root.AddCommand(a.initCommand(), a.renderCommand(), a.testCommand(), a.publishCommand(), a.pullCommand(), a.fnCommand(), a.versionCommand())
+	return root
+}
+
+// loadProject finds and evaluates the project.
+func (a *app) loadProject(ctx context.Context) (*project.Project, error) {
+	root, err := project.Find(a.dir)
+	if err != nil {
+		return nil, err
+	}
+	a.sources = report.NewSources(func(file string) ([]byte, error) { return readInside(root, file) })
+	p, err := interruptible(ctx, func() (*project.Project, error) { return project.Load(root) })
+	if err != nil {
+		return nil, err
+	}
+	a.sources = report.NewSources(p.ReadFile)
+	return p, nil
+}
+
+func readInside(dir, file string) ([]byte, error) {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = root.Close() }()
+	return root.ReadFile(file)
+}
+
+// interruptible stops waiting for work when ctx ends, since an evaluation of CUE cannot be cancelled.
+func interruptible[T any](ctx context.Context, work func() (T, error)) (T, error) {
+	var value, zero T
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		defer func() {
+			if fault := recover(); fault != nil {
+				err = fmt.Errorf("this is a fault in Sluice, and worth reporting: %v", fault)
+			}
+			done <- err
+		}()
+		value, err = work()
+	}()
+	select {
+	case err := <-done:
+		return value, err
+	case <-ctx.Done():
+		return zero, context.Cause(ctx)
+	}
+}

@@ -1,0 +1,67 @@
+package cli
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"sluice.dev/sluice/internal/krm"
+	"sluice.dev/sluice/internal/report"
+)
+
+func (a *app) fnCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "fn",
+		Short: "Run as a KRM function, for kustomize build",
+		Long: `Fn reads a ResourceList from standard input, runs the function that its functionConfig
+names, and writes the result to standard output. So does sluice with no arguments.
+
+kustomize needs both flags below. With only the first, it skips functions silently.`,
+		Example: `  kustomize build --enable-alpha-plugins --enable-exec
+  sluice fn < resource-list.yaml`,
+		Args:              cobra.NoArgs,
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			input := a.pipedInput()
+			if len(input) == 0 {
+				return errors.New("fn reads a ResourceList from standard input, and got none")
+			}
+			return a.serveFunction(cmd.Context(), input)
+		},
+	}
+}
+
+// pipedInput returns standard input, unless that is a terminal.
+func (a *app) pipedInput() []byte {
+	if file, isFile := a.stdin.(*os.File); isFile {
+		if info, err := file.Stat(); err != nil || info.Mode()&os.ModeCharDevice != 0 {
+			return nil
+		}
+	}
+	input, err := io.ReadAll(a.stdin)
+	if err != nil || len(bytes.TrimSpace(input)) == 0 {
+		return nil
+	}
+	return input
+}
+
+func (a *app) serveFunction(ctx context.Context, input []byte) error {
+	if a.output != formatText {
+		return errors.New("a function's output is a ResourceList, so it takes no -o")
+	}
+	response, err := interruptible(ctx, func() (krm.Response, error) { return krm.Serve(ctx, input) })
+	if err != nil {
+		return err
+	}
+	if response.ReadFile != nil {
+		a.sources = report.NewSources(response.ReadFile)
+	}
+	// kustomize ignores a ResourceList's results, so findings also go to standard error.
+	_, err = a.stdout.Write(response.Output)
+	return cmp.Or(err, a.report(response.Findings, ""))
+}

@@ -1,0 +1,130 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"sluice.dev/sluice/internal/objects"
+	"sluice.dev/sluice/internal/render"
+	"sluice.dev/sluice/internal/report"
+	"sluice.dev/sluice/internal/tree"
+	"sluice.dev/sluice/internal/yamlio"
+)
+
+func (a *app) renderCommand() *cobra.Command {
+	var out string
+	var stdout bool
+	var bundles []string
+	cmd := &cobra.Command{
+		Use:   "render [ENV...]",
+		Short: "Compile environments into hydrated/",
+		Long: `Render compiles the named environments, or all, and writes each to hydrated/ENV.
+If any has an error, nothing is written.`,
+		Example: `  sluice render
+  sluice render kind --out /tmp/manifests
+  sluice render kind --stdout --bundle datashim`,
+		ValidArgsFunction: a.completeEnvironments,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			switch {
+			case len(bundles) > 0 && !stdout:
+				return errors.New("--bundle needs --stdout, as a tree always holds a whole environment")
+			case out != "" && stdout:
+				return errors.New("choose --out or --stdout, not both")
+			}
+			s, err := a.selectEnvironments(cmd.Context(), args)
+			if err != nil {
+				return err
+			}
+			if stdout {
+				return a.printManifests(cmd.Context(), s, bundles)
+			}
+			return a.writeTrees(cmd.Context(), s, cmp.Or(out, filepath.Join(s.project.Root, "hydrated")))
+		},
+	}
+	cmd.Flags().StringVar(&out, "out", "", "write to this `folder` instead of hydrated/")
+	cmd.Flags().BoolVar(&stdout, "stdout", false, "print one environment's manifests, in the order to apply them")
+	cmd.Flags().StringSliceVar(&bundles, "bundle", nil, "with --stdout, print only the bundle of this `name`; repeatable")
+	cobra.CheckErr(cmd.MarkFlagDirname("out"))
+	return cmd
+}
+
+// writeTrees puts the selection's trees in dir: all of them, or none.
+func (a *app) writeTrees(ctx context.Context, s *selection, dir string) error {
+	tx, err := tree.Begin(dir)
+	if err != nil {
+		return err
+	}
+	defer tx.Abort()
+	err = a.eachTree(ctx, s, "Nothing was written.", func(_ *render.Result, built *tree.Tree) error { return tx.Stage(built) })
+	if err != nil {
+		return err
+	}
+	if s.whole {
+		if err := tx.Prune(s.names); err != nil {
+			return err
+		}
+	}
+	written, pruned := tx.Changes()
+	if err := tx.Commit(); err != nil {
+		return err
+	}
+	if len(pruned) > 0 {
+		a.notef("Removed what is no longer an environment: %s.", report.Names(pruned))
+	}
+	changed := "nothing changed"
+	if len(written) > 0 {
+		changed = report.Names(written) + " changed"
+	}
+	a.notef("%s", a.withWarnings(fmt.Sprintf("Rendered %s to %s; %s", a.renderedCount(), shown(dir), changed)))
+	return nil
+}
+
+// renderedCount reads like "4 environments (212 objects)".
+func (a *app) renderedCount() string {
+	total := 0
+	for _, environment := range a.document.Environments {
+		total += environment.Objects
+	}
+	return fmt.Sprintf("%s (%s)", report.Count(len(a.document.Environments), "environment"), report.Count(total, "object"))
+}
+
+func (a *app) printManifests(ctx context.Context, s *selection, bundles []string) error {
+	if len(s.names) != 1 {
+		return fmt.Errorf("--stdout prints one environment, as the manifests go to one cluster: name one of %s", report.Names(s.names))
+	}
+	var rendered *render.Result
+	found, err := s.each(ctx, func(result *render.Result) error {
+		rendered = result
+		return nil
+	})
+	if err := cmp.Or(err, a.report(found, "")); err != nil {
+		return err
+	}
+	if len(bundles) > 0 {
+		if rendered, err = rendered.Only(bundles); err != nil {
+			return usageError{err}
+		}
+	}
+	return a.printObjects(rendered.Ordered())
+}
+
+func (a *app) printObjects(all []*objects.Object) error {
+	var text []byte
+	for i, o := range all {
+		if a.output == formatJSON {
+			a.document.Objects = append(a.document.Objects, o.Root)
+			continue
+		}
+		if i > 0 {
+			text = append(text, "---\n"...)
+		}
+		text = yamlio.Append(text, o.Root)
+	}
+	_, err := a.stdout.Write(text)
+	return err
+}

@@ -1,0 +1,100 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/spf13/cobra"
+
+	"sluice.dev/sluice/internal/delivery"
+	"sluice.dev/sluice/internal/findings"
+	"sluice.dev/sluice/internal/project"
+	"sluice.dev/sluice/internal/render"
+	"sluice.dev/sluice/internal/tree"
+)
+
+// A selection is the environments that a command works on.
+type selection struct {
+	project  *project.Project
+	renderer *render.Renderer
+	names    []string
+	// whole says that no environment was named, so what belongs to none can go.
+	whole bool
+}
+
+func (a *app) selectEnvironments(ctx context.Context, args []string) (*selection, error) {
+	p, err := a.loadProject(ctx)
+	if err != nil {
+		return nil, err
+	}
+	s := &selection{project: p, renderer: render.New(p), whole: len(args) == 0}
+	if s.names, err = s.renderer.Select(args); err != nil {
+		return nil, usageError{err}
+	}
+	return s, nil
+}
+
+// each renders the selection, and passes use every environment that has no error. Calls of use overlap.
+func (s *selection) each(ctx context.Context, use func(*render.Result) error) (findings.List, error) {
+	return interruptible(ctx, func() (findings.List, error) {
+		found, err := s.renderer.Each(ctx, s.names, use)
+		return append(found, delivery.Check(s.project, s.names)...).Sorted(), err
+	})
+}
+
+// eachTree is each for the environments' trees. It reports the findings, and says consequence if one is an error.
+func (a *app) eachTree(ctx context.Context, s *selection, consequence string, use func(*render.Result, *tree.Tree) error) error {
+	var summaries collector[treeSummary]
+	found, err := s.each(ctx, func(result *render.Result) error {
+		built, err := result.Tree()
+		if err != nil {
+			return err
+		}
+		summaries.add(treeSummary{Name: built.Environment, Objects: len(result.Objects), Digest: built.Digest})
+		return use(result, built)
+	})
+	if err := cmp.Or(err, a.report(found, consequence)); err != nil {
+		return err
+	}
+	a.document.Environments = summaries.sortedBy(func(s treeSummary) string { return s.Name })
+	return nil
+}
+
+// A treeSummary describes one environment's tree.
+type treeSummary struct {
+	Name    string `json:"name"`
+	Objects int    `json:"objects"`
+	Digest  string `json:"digest"`
+}
+
+// A collector gathers values from several goroutines.
+type collector[T any] struct {
+	mutex  sync.Mutex
+	values []T
+}
+
+func (c *collector[T]) add(values ...T) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	c.values = append(c.values, values...)
+}
+
+// sortedBy never returns nil, so that JSON has an empty list.
+func (c *collector[T]) sortedBy(key func(T) string) []T {
+	sorted := append([]T{}, c.values...)
+	slices.SortStableFunc(sorted, func(a, b T) int { return strings.Compare(key(a), key(b)) })
+	return sorted
+}
+
+func (a *app) completeEnvironments(cmd *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
+	p, err := a.loadProject(cmd.Context())
+	a.output = formatText
+	if err != nil {
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+	names := slices.DeleteFunc(slices.Clone(p.Names()), func(name string) bool { return slices.Contains(args, name) })
+	return names, cobra.ShellCompDirectiveNoFileComp
+}

@@ -1,0 +1,50 @@
+package krm
+
+import (
+	"cmp"
+	"context"
+
+	"sigs.k8s.io/kustomize/kyaml/fn/framework"
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"sluice.dev/sluice/internal/doc"
+	"sluice.dev/sluice/internal/project"
+	"sluice.dev/sluice/internal/render"
+	"sluice.dev/sluice/internal/yamlio"
+)
+
+// renderSpec configures the Render generator.
+type renderSpec struct {
+	// Project is relative to the kustomization's folder, where kustomize starts a function.
+	Project     string `json:"project"`
+	Environment string `json:"environment" doc:"required"`
+}
+
+// render adds an environment's objects to the list.
+func (r *Response) render(ctx context.Context, fields *doc.Node, list *framework.ResourceList) error {
+	var spec renderSpec
+	if err := doc.Decode(fields, &spec, "spec"); err != nil {
+		return err
+	}
+	root, err := project.Find(cmp.Or(spec.Project, "."))
+	if err != nil {
+		return err
+	}
+	p, err := project.Load(root)
+	if err != nil {
+		return err
+	}
+	r.ReadFile = p.ReadFile
+	renderer := render.New(p)
+	names, err := renderer.Select([]string{spec.Environment})
+	if err != nil {
+		return err
+	}
+	r.Findings, err = renderer.Each(ctx, names, func(result *render.Result) error {
+		for _, o := range result.Ordered() {
+			list.Items = append(list.Items, yaml.NewRNode(yamlio.ToNode(o.Root)))
+		}
+		return nil
+	})
+	return err
+}

@@ -1,0 +1,62 @@
+package render
+
+import (
+	"sluice.dev/sluice/internal/doc"
+	"sluice.dev/sluice/internal/findings"
+	"sluice.dev/sluice/internal/objects"
+)
+
+// fillNamespaces puts each instance's namespace on its namespaced objects that have none.
+func (r *run) fillNamespaces() {
+	for _, instance := range r.instances {
+		if instance.bundle.Namespace == "" {
+			continue
+		}
+		unknown := map[objects.GroupKind]bool{}
+		for _, o := range instance.objects {
+			if stated := o.Get("metadata", "namespace"); stated.IsSet() && stated.Text() != "" {
+				continue
+			}
+			switch kind := o.GroupKind(); r.scopes.Of(kind) {
+			case objects.Namespaced:
+				o.Root = o.Root.Set(doc.String(instance.bundle.Namespace).At(instance.Pos), "metadata", "namespace")
+			case objects.UnknownScope:
+				if !unknown[kind] {
+					r.record(unknownScope(o, instance.bundle.Namespace), "")
+				}
+				unknown[kind] = true
+			case objects.ClusterScoped:
+			}
+		}
+	}
+}
+
+func unknownScope(o *objects.Object, namespace string) findings.Finding {
+	finding := o.Errorf(findings.Config, o.Get("kind"), "Nothing says whether a %s lives in a namespace, so Sluice cannot tell whether to put this one in %s.", o.GroupKind(), namespace)
+	if fix := objects.SuggestType(o); fix != "" {
+		return finding.WithFix(fix)
+	}
+	return finding.WithFix("state its metadata.namespace, or add its CRD to a bundle or to cluster.crds")
+}
+
+// missingNamespaces makes the instances' Namespaces that no bundle defines and the cluster lacks.
+// They belong to no bundle, so removing one bundle never deletes another's namespace.
+func (r *run) missingNamespaces() []*objects.Object {
+	defined := map[string]bool{"": true}
+	for _, o := range r.objects {
+		if o.Is("", "Namespace") {
+			defined[o.Name()] = true
+		}
+	}
+	var made []*objects.Object
+	for _, instance := range r.instances {
+		name := instance.bundle.Namespace
+		if _, exists := r.env.Cluster.Existing.Find("", "Namespace", "", name); exists || defined[name] {
+			continue
+		}
+		defined[name] = true
+		root := doc.StringMap(map[string]string{"apiVersion": "v1", "kind": "Namespace"}).Set(doc.String(name), "metadata", "name")
+		made = append(made, &objects.Object{Root: root.At(instance.Pos), Bundle: objects.NamespacesBundle})
+	}
+	return made
+}

@@ -1,0 +1,91 @@
+// Package render drives the pipeline: from a project's environments to their final objects.
+package render
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"sluice.dev/sluice/internal/doc"
+	"sluice.dev/sluice/internal/findings"
+	"sluice.dev/sluice/internal/objects"
+	"sluice.dev/sluice/internal/project"
+	"sluice.dev/sluice/internal/source"
+	"sluice.dev/sluice/internal/suggest"
+	"sluice.dev/sluice/internal/tree"
+)
+
+// A Renderer renders the environments of one project. It is safe for concurrent use.
+type Renderer struct {
+	project *project.Project
+	sources *source.Loader
+}
+
+// New returns a Renderer for p.
+func New(p *project.Project) *Renderer {
+	return &Renderer{project: p, sources: source.NewLoader()}
+}
+
+// A Result is one rendered environment.
+type Result struct {
+	Environment *project.Environment
+	// Bundles names the instances in the order to apply them.
+	Bundles []string
+	Objects []*objects.Object
+}
+
+// Tree returns the result as files.
+func (r *Result) Tree() (*tree.Tree, error) {
+	return tree.Build(r.Environment.Name, r.Bundles, r.Objects)
+}
+
+// Ordered returns the objects in the order to apply them.
+func (r *Result) Ordered() []*objects.Object { return tree.Order(r.Bundles, r.Objects) }
+
+// Select returns the named environments, sorted and without repeats, or all if none is named.
+func (r *Renderer) Select(names []string) ([]string, error) {
+	all := r.project.Names()
+	if len(names) == 0 {
+		return all, nil
+	}
+	names = slices.Compact(slices.Sorted(slices.Values(names)))
+	var unknown findings.List
+	for _, name := range names {
+		if _, found := slices.BinarySearch(all, name); !found {
+			unknown = append(unknown, findings.Configf(doc.Pos{}, "There is no environment %q.", name).WithFix(suggest.Fix(name, all)))
+		}
+	}
+	return names, unknown.Err()
+}
+
+// Each renders the named environments on all cores, and passes use those that have no error.
+// Calls of use overlap, and nothing is kept after one, so a fleet need not fit in memory.
+// The error is a failure to run: a user's mistakes are in the list, even those that use returns.
+func (r *Renderer) Each(ctx context.Context, names []string, use func(*Result) error) (findings.List, error) {
+	lists := make([]findings.List, len(names))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, name := range names {
+		group.Go(func() (err error) {
+			defer func() {
+				if fault := recover(); fault != nil {
+					err = fmt.Errorf("rendering %s hit a fault in Sluice, which is worth reporting: %v", name, fault)
+				}
+			}()
+			if ctx.Err() != nil {
+				return context.Cause(ctx)
+			}
+			run := &run{Renderer: r}
+			if result := run.render(name); result != nil {
+				run.record(use(result), "")
+			}
+			lists[i] = run.findings.In(name, "")
+			return run.failure
+		})
+	}
+	err := group.Wait()
+	return slices.Concat(lists...).Sorted(), err
+}

@@ -1,0 +1,128 @@
+// Package report formats findings for people.
+package report
+
+import (
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"sluice.dev/sluice/internal/findings"
+)
+
+// maxNamed is how many environments a heading names before it counts the rest.
+const maxNamed = 4
+
+// Text writes findings for a terminal. One that several environments share is told once.
+func Text(w io.Writer, found findings.List, sources *Sources) error {
+	var text strings.Builder
+	for _, group := range Group(found) {
+		fmt.Fprintf(&text, "%s[%s]%s\n", group.Severity, group.Rule, Printable(group.subject()))
+		switch place := group.Pos().String(); {
+		case group.Object.Kind != "" && group.Field != "":
+			fmt.Fprintf(&text, "  %s\n", Printable(strings.TrimSpace(place+"  "+group.Field)))
+		case place != "":
+			fmt.Fprintf(&text, "  %s\n", Printable(place))
+		}
+		if line := sources.Line(group.Finding); line != "" {
+			fmt.Fprintf(&text, "  %d │ %s\n", group.Line, Printable(line))
+		}
+		fmt.Fprintf(&text, "  %s\n", Printable(group.Message))
+		if group.Fix != "" {
+			fmt.Fprintf(&text, "  fix: %s\n", Printable(group.Fix))
+		}
+		text.WriteString("\n")
+	}
+	_, err := io.WriteString(w, text.String())
+	return err
+}
+
+// A Shared finding is the same in each of its environments.
+type Shared struct {
+	findings.Finding
+	Environments []string
+}
+
+// Group merges the findings that differ only in their environment, keeping their order.
+func Group(found findings.List) []Shared {
+	var groups []Shared
+	index := map[findings.Finding]int{}
+	for _, finding := range found {
+		environment := finding.Environment
+		finding.Environment = ""
+		i, seen := index[finding]
+		if !seen {
+			i, index[finding] = len(groups), len(groups)
+			groups = append(groups, Shared{Finding: finding})
+		}
+		if environment != "" {
+			groups[i].Environments = append(groups[i].Environments, environment)
+		}
+	}
+	return groups
+}
+
+func (s Shared) subject() string {
+	var parts []string
+	if len(s.Environments) > 0 {
+		parts = append(parts, Names(s.Environments))
+	}
+	if s.Bundle != "" {
+		parts = append(parts, s.Bundle)
+	}
+	if s.Object.Kind != "" {
+		parts = append(parts, s.Object.String())
+	}
+	if len(parts) == 0 {
+		return ""
+	}
+	return " " + strings.Join(parts, " › ")
+}
+
+// Names lists the first few names, and counts the rest.
+func Names(names []string) string {
+	if len(names) <= maxNamed {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:maxNamed-1], ", "), len(names)-maxNamed+1)
+}
+
+// Tally reads like "2 errors, 1 warning", counting a shared finding once. It is empty if there are none.
+func Tally(found findings.List) string {
+	counts := map[findings.Severity]int{}
+	for _, group := range Group(found) {
+		counts[group.Severity]++
+	}
+	var parts []string
+	for _, severity := range []findings.Severity{findings.Error, findings.Warning} {
+		if counts[severity] > 0 {
+			parts = append(parts, Count(counts[severity], string(severity)))
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+// Count reads like "1 object" or "2 objects".
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return strconv.Itoa(n) + " " + noun + "s"
+}
+
+// Printable escapes what a terminal would act on, so that a user's text stays text on one line.
+func Printable(text string) string {
+	var safe strings.Builder
+	for _, r := range text {
+		switch {
+		case r == '\t':
+			safe.WriteByte(' ')
+		case unicode.IsGraphic(r):
+			safe.WriteRune(r)
+		default:
+			safe.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		}
+	}
+	return safe.String()
+}
