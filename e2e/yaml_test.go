@@ -25,7 +25,7 @@ var trickyStrings = []string{
 	"[a]", "{a}", "a, b", "'", `"`, `'a'`, `"a"`, `\`, `a\nb`, "---", "...", "--- a", "${HOME}", "$(NAME)",
 	// White space and lines.
 	" ", " a", "a ", "\t", "\ta", "a\tb", "\n", "\n\n", "a\n", "a\n\n", "\na", "a\nb", " a\nb", "\ta\nb", "a\n b\n", "a \nb", "a\n \n",
-	"a\n\tb\n", "a\r\nb\r\n", "a\rb", "a\n---\nb\n", "a\n...\n", "# a\n# b\n",
+	"\n\ta", "\n a\n", "\n\na\n", "  a\n\tb\n", "a\n\tb\n", "a\r\nb\r\n", "a\rb", "a\n---\nb\n", "a\n...\n", "# a\n# b\n",
 	// Control characters and Unicode.
 	"\x00", "\a", "\x1b[0m", "\u00a0", "a\u2028b", "a\u2029b\n", "\ufeffa", "\ufffd", "naïve", "日本語", "🌊",
 	// Long enough to be folded.
@@ -47,6 +47,20 @@ func TestKustomizeReadsBackWhatWasWritten(t *testing.T) {
 	manifests, want := samples(trickyStrings)
 	dir := testbed.Files{"kustomization.yaml": "resources: [all.yaml]", "all.yaml": manifests}.Write(t)
 	testbed.AssertSame(t, want, testbed.Kustomize(t, dir))
+}
+
+func TestAFunctionHandsBackWhatWasWritten(t *testing.T) {
+	t.Parallel()
+	// kustomize fails on an empty key before it starts any function.
+	manifests, want := samples(slices.DeleteFunc(slices.Clone(trickyStrings), func(text string) bool { return text == "" }))
+	for _, object := range want {
+		object["metadata"].(map[string]any)["labels"] = map[string]any{"team": "ml"}
+	}
+	testbed.AssertSame(t, want, testbed.Kustomize(t, testbed.Files{
+		"kustomization.yaml": "resources: [all.yaml]\ntransformers: [function.yaml]\n",
+		"all.yaml":           manifests,
+		"function.yaml":      functionConfig(t, "Labels", `{"labels": {"team": "ml"}}`, "[fn]"),
+	}.Write(t)))
 }
 
 // samples writes one object per string, which holds it as a value, as an item and as a key.

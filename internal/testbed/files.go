@@ -39,12 +39,18 @@ func ReadFiles(t testing.TB, dir string) Files {
 func (f Files) Write(t testing.TB) string {
 	t.Helper()
 	dir := t.TempDir()
+	f.WriteIn(t, dir)
+	return dir
+}
+
+// WriteIn puts the files below dir.
+func (f Files) WriteIn(t testing.TB, dir string) {
+	t.Helper()
 	for name, content := range f {
 		path := filepath.Join(dir, filepath.FromSlash(name))
 		require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o755))
 		require.NoError(t, os.WriteFile(path, []byte(content), 0o644))
 	}
-	return dir
 }
 
 // Repository returns the root of the checkout under test. Tests must not write there.
