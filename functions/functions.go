@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"sluice.dev/sluice/internal/findings"
+	"sluice.dev/sluice/internal/results"
 	"sluice.dev/sluice/internal/transform"
 	"sluice.dev/sluice/internal/yamlio"
 )
@@ -52,7 +53,7 @@ func (Processor) Process(list *framework.ResourceList) error {
 		found, _ = findings.From(err)
 	}
 	for _, finding := range found {
-		list.Results = append(list.Results, result(finding))
+		list.Results = append(list.Results, results.FromFinding(finding))
 	}
 	return err
 }
@@ -76,25 +77,4 @@ func asFindings(err error, earlier ...findings.Finding) error {
 		return slices.Concat(findings.List(earlier), found)
 	}
 	return err
-}
-
-func result(finding findings.Finding) *framework.Result {
-	r := &framework.Result{
-		Message:  finding.Message,
-		Severity: framework.Severity(finding.Severity),
-		Tags:     map[string]string{"rule": string(finding.Rule)},
-	}
-	if finding.Fix != "" {
-		r.Message += " Fix: " + finding.Fix
-	}
-	if o := finding.Object; o.Kind != "" {
-		r.ResourceRef = &yaml.ResourceIdentifier{
-			TypeMeta: yaml.TypeMeta{APIVersion: o.APIVersion, Kind: o.Kind},
-			NameMeta: yaml.NameMeta{Namespace: o.Namespace, Name: o.Name},
-		}
-	}
-	if finding.Field != "" {
-		r.Field = &framework.Field{Path: finding.Field}
-	}
-	return r
 }

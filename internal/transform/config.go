@@ -69,16 +69,12 @@ func decode[T any, P interface {
 	spec
 }](fields *doc.Node) (spec, error) {
 	target := new(T)
-	if err := doc.Decode(fields, target, "spec"); err != nil {
-		return nil, err
-	}
 	var decoded spec = P(target)
-	if v, ok := decoded.(validator); ok {
-		if err := v.validate(); err != nil {
-			return nil, locate(err, fields)
-		}
+	err := doc.Decode(fields, target, "spec")
+	if v, ok := decoded.(validator); ok && err == nil {
+		err = locate(v.validate(), fields)
 	}
-	return decoded, nil
+	return decoded, err
 }
 
 // invalid is a validator's complaint about the field at path, such as "images[0].name". [decode] finds its line.
