@@ -65,10 +65,10 @@ func isInline(entry string) bool {
 // filesOf returns the files that a kustomization's patches and generators read.
 func filesOf(k types.Kustomization) []string {
 	names := []string{k.OpenAPI["path"]}
-	for _, patch := range slices.Concat(k.Patches, k.PatchesJson6902) {
+	for _, patch := range slices.Concat(k.Patches, k.PatchesJson6902) { //nolint:staticcheck // Kustomize still reads it.
 		names = append(names, patch.Path)
 	}
-	for _, patch := range k.PatchesStrategicMerge {
+	for _, patch := range k.PatchesStrategicMerge { //nolint:staticcheck // Kustomize still reads it.
 		if !isInline(string(patch)) {
 			names = append(names, string(patch))
 		}
