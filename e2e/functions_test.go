@@ -147,7 +147,7 @@ func TestAFailingFunctionFailsTheBuildWithItsMessage(t *testing.T) {
 	t.Parallel()
 	for name, tt := range map[string]struct{ kind, spec, want string }{
 		"mistyped kind":       {"Lables", `{"labels": {"team": "ml"}}`, "Labels"},
-		"mistyped field":      {"Storage", `{"clas": "fast"}`, "class"},
+		"mistyped field":      {"Storage", `{"emptyDirs": true}`, `"emptyDir"`},
 		"nothing matches":     {"Remove", `{"target": "Service/absent"}`, "Service/absent"},
 		"too much privilege":  {"PodAdmission", `{"podSecurity": "baseline", "serviceAccounts": {"agent": {"allow": "baseline"}}}`, "privileged"},
 		"unknown environment": {"Render", fmt.Sprintf(`{"project": %q, "environment": "absent"}`, testbed.Repository(t)), "absent"},
