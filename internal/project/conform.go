@@ -31,6 +31,8 @@ func (s *shape) check(node *doc.Node, path doc.Path, parent doc.Pos) findings.Li
 			f.Fix = "put it in [brackets]"
 		case kind == cue.StringKind && s.kinds&(cue.NumberKind|cue.BoolKind) != 0:
 			f.Fix = "write it without quotes"
+		case s.kinds == cue.StructKind && len(s.parts().fields) > 0:
+			f.Fix = "write {FIELD: VALUE}, with fields from " + strings.Join(s.parts().names(), ", ")
 		}
 		return findings.List{f}
 	}
@@ -88,7 +90,7 @@ func (p *parts) checkStruct(node *doc.Node, path doc.Path, pos doc.Pos) findings
 			f.Field = below.String()
 			found = append(found, f)
 		default:
-			f := about(path, at, "has no field %q.", field.Key).WithFix(suggest.Fix(field.Key, p.names()))
+			f := about(path, at, "has no field %q.", field.Key).WithFix(p.unknownFieldFix(field.Key))
 			f.Field, f.Sensitive = below.String(), mayBeSecret(below.String())
 			found = append(found, f)
 			meant = append(meant, suggest.Closest(field.Key, p.names()))

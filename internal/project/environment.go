@@ -2,6 +2,7 @@ package project
 
 import (
 	"cmp"
+	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -29,6 +30,12 @@ func readEnvironment(pkg *cuePackage, name string, value cue.Value, spelled *out
 		for i, f := range found {
 			if at, _ := doc.ParsePath(f.Field); len(at) > 2 && at[0].Key == "bundles" {
 				found[i].Bundle = at[1].Key
+			}
+			// Fields given to a mistyped name make an environment of their own.
+			if f.Field == "cluster" && node.Get("cluster") == nil {
+				if meant := suggest.Closest(name, pkg.environmentNames()); meant != "" {
+					found[i].Fix = fmt.Sprintf("did you mean the environment %q? If not, %s", meant, f.Fix)
+				}
 			}
 		}
 		return nil, found

@@ -173,7 +173,10 @@ func (m *module) reword(e errors.Error, places []doc.Pos, in scope) findings.Fin
 		return findings.Configf(pos, "%s", text)
 	case has("mismatched types") && len(args) == 4:
 		return about(path, pos, "is given both %s and %s%s.", typeWords(args[2]), typeWords(args[3]), other).WithFix("make the two agree")
-	case has("conflicting values"), has("incompatible list lengths"):
+	case has("incompatible list lengths"):
+		return about(path, pos, "is given two lists of different lengths%s.", other).
+			WithFix("CUE never appends to a list: write it in one place, or use a struct where one is allowed, as for `functions`")
+	case has("conflicting values"):
 		return about(path, pos, "is given two different values%s.", other).
 			WithFix("CUE never overrides: remove one, or make the shared one a default, as in `*1 | int`")
 	case has("empty disjunction"):
@@ -188,7 +191,7 @@ func (m *module) reword(e errors.Error, places []doc.Pos, in scope) findings.Fin
 		name := path[len(path)-1].Key
 		return about(path[:len(path)-1], pos, "has no field %q.", name).WithFix(suggestField(in.root, e.Path(), name))
 	case has("reference %q not found"):
-		return findings.Configf(pos, "Nothing named %q is in scope here.", args[0]).WithFix("check the spelling, or declare or import it")
+		return findings.Configf(pos, "Nothing named %q is in scope here.", args[0]).WithFix(m.referenceFix(fmt.Sprint(args[0]), e.Position()))
 	case has("cannot reference optional field"):
 		return findings.Configf(pos, "This uses the optional field %q, which is not set.", fmt.Sprint(args[0])).
 			WithFix("set it, give it a default, or guard the use with `if FIELD != _|_`")
@@ -201,7 +204,7 @@ func (m *module) reword(e errors.Error, places []doc.Pos, in scope) findings.Fin
 		return findings.Configf(pos, "The package that this imports cannot be found.").
 			WithFix("check the path; Sluice fetches no CUE modules, so copy other people's packages into cue.mod/pkg")
 	case isSyntax(format):
-		return findings.Configf(pos, "This is not valid CUE: %s", sentence(fmt.Sprintf(format, args...)))
+		return findings.Configf(pos, "This is not valid CUE: %s", sentence(fmt.Sprintf(format, args...))).WithFix(m.syntaxFix(e.Position()))
 	}
 	text := fmt.Sprintf(format, args...)
 	if inner := errors.Unwrap(e); inner != nil {
@@ -266,7 +269,11 @@ func suggestField(root cue.Value, labels []string, typed string) string {
 func (m *module) suggestSelector(root cue.Value, pos token.Pos, typed string) string {
 	before, _ := m.textAround(pos)
 	start := strings.LastIndexAny(before, " \t\n([{,:!*") + 1
-	return suggestField(root, strings.Split(before[start:]+typed, "."), typed)
+	fix := suggestField(root, strings.Split(before[start:]+typed, "."), typed)
+	if declare := undeclaredInputFix(before, typed); declare != "" && !strings.HasPrefix(fix, "did you mean") {
+		return declare
+	}
+	return fix
 }
 
 // isErrorCall reports whether pos is a call of CUE's error builtin, whose text

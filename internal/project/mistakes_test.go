@@ -71,6 +71,21 @@ func TestOneMistakeGivesOneFinding(t *testing.T) {
 		"own line, not a pattern": {
 			files{envFile: "package environments\nenvironment: one: {}" + blame + "\nenvironment: [string]: bundles: web: {}"}, "`cluster` is required.",
 		},
+		"mistyped environment": {
+			files{envFile: "package environments\nenvironment: dve: bundles: web: {}" + blame + "\nenvironment: dvee: {}"}, `the environment "dvee"?`,
+		},
+		"another package":      {files{envFile: one(""), "environments/a.cue": "// a\npackage environment" + blame}, "`package environments`"},
+		"file in a folder":     {files{envFile: one(""), "environments/eu/a.cue": "package environments" + blame}, "move the file"},
+		"file named as test":   {files{envFile: one(""), "environments/eu_test.cue": "package environments" + blame}, "eu-test.cue"},
+		"text with no quotes":  {env(`cluster: podSecurity: baseline` + blame), `write "baseline" in quotes`},
+		"comment as in YAML":   {env(`# a note` + blame), "with //"},
+		"fact out of place":    {env(`domain: "a.example.com"` + blame), "move it into `cluster`"},
+		"value out of place":   {env(`bundles: web: replicas: 2` + blame), "move it into `values`"},
+		"source as a string":   {env(`bundles: a: sources: ["a.yaml"]` + blame), "fields from kustomize, yaml"},
+		"list extended":        {env(`functions: [{kind: "A"}] & [{}, {}]` + blame), "never appends"},
+		"undeclared fact":      {bundle("#cluster: platform: string\nobjects: Secret: a: x: #cluster.kubeletDir" + blame), "add `#cluster: kubeletDir: _`"},
+		"undeclared input":     {bundle("#instance: name: string\nobjects: Secret: a: x: #instance.namespace" + blame), "add `#instance: namespace: string`"},
+		"use without its hash": {bundle("#values: a: 1\nobjects: Secret: a: x: values.a" + blame), `did you mean "#values"?`},
 
 		"mistyped value":        {env(`bundles: web: values: replica: 2` + blame), `did you mean "replicas"?`},
 		"mistyped nested value": {env(`bundles: web: values: db: prot: 2` + blame), `did you mean "port"?`},

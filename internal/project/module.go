@@ -99,7 +99,7 @@ func (m *module) compile(dir string) (*cuePackage, error) {
 		config.FS, config.Dir, config.ModuleRoot = m.fs, "/", "/"
 	}
 	where := scope{pos: doc.Pos{File: m.prefix + dir}}
-	if err := m.requirePackageClauses(dir); err != nil {
+	if err := m.checkPackageFiles(dir); err != nil {
 		return nil, err
 	}
 	instance := load.Instances([]string{"./" + dir}, config)[0]
@@ -115,29 +115,6 @@ func (m *module) compile(dir string) (*cuePackage, error) {
 		return nil, m.explain(err, where)
 	}
 	return pkg, nil
-}
-
-// requirePackageClauses refuses the files that CUE would silently leave out.
-func (m *module) requirePackageClauses(dir string) error {
-	entries, err := fs.ReadDir(m.fs, dir)
-	if err != nil {
-		return err
-	}
-	for _, entry := range entries {
-		name := path.Join(dir, entry.Name())
-		if path.Ext(name) != ".cue" || entry.IsDir() || strings.ContainsAny(entry.Name()[:1], "._") {
-			continue
-		}
-		text, err := fs.ReadFile(m.fs, name)
-		if err != nil {
-			return findings.Configf(doc.Pos{File: m.prefix + name}, "The file cannot be read: %v.", err)
-		}
-		if lacksPackageClause(name, text) {
-			return findings.Configf(doc.Pos{File: m.prefix + name, Line: 1}, "This file has no package clause, so CUE would leave it out.").
-				WithFixf("start it with `package %s`", strings.NewReplacer("-", "_", ".", "_").Replace(path.Base(dir)))
-		}
-	}
-	return nil
 }
 
 // fileName turns CUE's name for a file into the one that users see.

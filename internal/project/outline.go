@@ -2,7 +2,6 @@ package project
 
 import (
 	"cuelang.org/go/cue/ast"
-	"cuelang.org/go/cue/parser"
 	"cuelang.org/go/cue/token"
 )
 
@@ -57,21 +56,4 @@ func (o *outline) field(name string) *outline {
 		return nil
 	}
 	return o.fields[name]
-}
-
-func lacksPackageClause(name string, text []byte) bool {
-	file, err := parser.ParseFile(name, text, parser.PackageClauseOnly)
-	if err != nil || file.PackageName() != "" {
-		return false
-	}
-	file, err = parser.ParseFile(name, text)
-	if err != nil {
-		return true
-	}
-	for _, decl := range file.Decls {
-		if _, isComment := decl.(*ast.CommentGroup); !isComment {
-			return true
-		}
-	}
-	return false
 }

@@ -88,6 +88,15 @@ func Load(root string) (*Project, error) {
 	return p, nil
 }
 
+func (pkg *cuePackage) environmentNames() []string {
+	var names []string
+	fields, _ := pkg.value.LookupPath(cue.MakePath(cue.Str(environmentsField))).Fields() // Load has met any error
+	for fields.Next() {
+		names = append(names, fields.Selector().Unquoted())
+	}
+	return names
+}
+
 func noEnvironment(pos doc.Pos) error {
 	return findings.Configf(pos, "The project has no environment.").
 		WithFix("define `environment: NAME: {cluster: ..., bundles: ...}` in a file in environments/")

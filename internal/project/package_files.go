@@ -1,0 +1,119 @@
+package project
+
+import (
+	"io/fs"
+	"path"
+	"strings"
+
+	"cuelang.org/go/cue/ast"
+	"cuelang.org/go/cue/parser"
+
+	"sluice.dev/sluice/internal/doc"
+	"sluice.dev/sluice/internal/findings"
+)
+
+// checkPackageFiles refuses the files in dir that CUE would silently leave out of its package.
+// A name that starts with a dot or an underscore is how one asks for that.
+func (m *module) checkPackageFiles(dir string) error {
+	entries, err := fs.ReadDir(m.fs, dir)
+	if err != nil {
+		return err
+	}
+	want := strings.NewReplacer("-", "_", ".", "_").Replace(path.Base(dir))
+	var clauses []clause
+	for _, entry := range entries {
+		name := path.Join(dir, entry.Name())
+		if path.Ext(name) != ".cue" || entry.IsDir() || isSetAside(name) {
+			continue
+		}
+		text, err := fs.ReadFile(m.fs, name)
+		if err != nil {
+			return findings.Configf(doc.Pos{File: m.prefix + name}, "The file cannot be read: %v.", err)
+		}
+		c := clauseOf(m.prefix+name, text)
+		switch {
+		case lacksPackageClause(name, text):
+			return findings.Configf(c.pos, "This file has no package clause, so CUE would leave it out.").WithFixf("start it with `package %s`", want)
+		case strings.HasSuffix(name, "_test.cue") && dir == environmentsDir:
+			return findings.Configf(c.pos, "CUE leaves out a file whose name ends in _test.cue, so nothing here would be rendered.").
+				WithFixf("rename it to %s-test.cue", strings.TrimSuffix(entry.Name(), "_test.cue"))
+		case c.name != "" && !strings.HasSuffix(name, "_test.cue") && !strings.HasSuffix(name, "_tool.cue"):
+			clauses = append(clauses, c)
+		}
+	}
+	if err := checkOnePackage(clauses, want); err != nil || len(clauses) == 0 || dir != environmentsDir {
+		return err
+	}
+	return m.checkSubfolders(dir, clauses[0].name)
+}
+
+// checkOnePackage blames the file that differs from the folder's name or, if none has that, from the first file.
+func checkOnePackage(clauses []clause, folder string) error {
+	var meant string
+	for _, c := range clauses {
+		if meant == "" || c.name == folder {
+			meant = c.name
+		}
+	}
+	for _, c := range clauses {
+		if c.name != meant {
+			return findings.Configf(c.pos, "This file is in the package %q, but its folder holds the package %q.", c.name, meant).
+				WithFixf("start it with `package %s`", meant)
+		}
+	}
+	return nil
+}
+
+// checkSubfolders refuses a file below dir that claims to be part of dir's package.
+func (m *module) checkSubfolders(dir, pkg string) error {
+	return fs.WalkDir(m.fs, dir, func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil, entry.IsDir() && isSetAside(name):
+			return fs.SkipDir
+		case !entry.Type().IsRegular() || path.Dir(name) == dir || path.Ext(name) != ".cue" || isSetAside(name):
+			return nil
+		}
+		text, _ := fs.ReadFile(m.fs, name) // what cannot be read claims nothing
+		if c := clauseOf(m.prefix+name, text); c.name == pkg {
+			return findings.Configf(c.pos, "Sluice reads only the files directly in %s/, so nothing here would be rendered.", dir).
+				WithFixf("move the file to %s/, or give it a package of its own and import that", dir)
+		}
+		return nil
+	})
+}
+
+func isSetAside(name string) bool { return strings.ContainsAny(path.Base(name)[:1], "._") }
+
+// A clause is a file's package clause. Its name is empty if there is none, or if it cannot be parsed.
+type clause struct {
+	name string
+	pos  doc.Pos
+}
+
+func clauseOf(name string, text []byte) clause {
+	if file, err := parser.ParseFile(name, text, parser.PackageClauseOnly); err == nil {
+		for _, decl := range file.Decls {
+			if pkg, ok := decl.(*ast.Package); ok && pkg.Name.Name != "_" {
+				return clause{pkg.Name.Name, doc.Pos{File: name, Line: pkg.Pos().Line()}}
+			}
+		}
+	}
+	return clause{pos: doc.Pos{File: name, Line: 1}}
+}
+
+func lacksPackageClause(name string, text []byte) bool {
+	file, err := parser.ParseFile(name, text, parser.PackageClauseOnly)
+	if err != nil || file.PackageName() != "" {
+		return false
+	}
+	file, err = parser.ParseFile(name, text)
+	if err != nil {
+		return true
+	}
+	for _, decl := range file.Decls {
+		if _, isComment := decl.(*ast.CommentGroup); !isComment {
+			return true
+		}
+	}
+	return false
+}
