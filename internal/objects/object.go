@@ -53,6 +53,9 @@ func New(root *doc.Node) (*Object, error) {
 				WithFixf("add %s, or leave the document out", field)
 		}
 	}
+	if namespace := root.Get("metadata", "namespace"); namespace.IsSet() && namespace.Kind() != doc.StringKind {
+		return nil, notAnObject(namespace.Pos().Or(root.Pos()), "metadata.namespace must be a string, not %s.", namespace.Kind()).WithFix("put the value in quotes")
+	}
 	return &Object{Root: root}, nil
 }
 

@@ -83,3 +83,11 @@ func TestACRDGivesItsKindAScope(t *testing.T) {
 	assert.Equal(t, objects.Namespaced, scopes.Of(objects.GroupKind{Group: "apps", Kind: "Deployment"}))
 	assert.Equal(t, objects.UnknownScope, scopes.Of(objects.GroupKind{Group: "example.com", Kind: "Deployment"}))
 }
+
+func TestANamespaceMustBeAString(t *testing.T) {
+	all, found := objects.Read("in.yaml", []byte("apiVersion: v1\nkind: Pod\nmetadata:\n  name: a\n  namespace: 2024\n"))
+	assert.Empty(t, all)
+	require.Len(t, found, 1)
+	assert.Contains(t, found[0].Message, "metadata.namespace must be a string")
+	assert.Equal(t, 5, found[0].Line)
+}

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"reflect"
 	"slices"
+	"strings"
 	"sync"
 
 	"sluice.dev/sluice/internal/findings"
@@ -34,6 +35,9 @@ func NewLoader() *Loader {
 // Load returns a source's objects, which are the caller's to edit. There may be both objects and findings.
 func (l *Loader) Load(source project.Source) ([]*objects.Object, findings.List) {
 	written := cmp.Or(source.Kustomize, source.YAML)
+	if strings.Contains(written, "://") || strings.HasPrefix(written, "git@") {
+		return nil, findings.List{remoteFinding(written).At(source.Pos)}
+	}
 	name, err := join(source.Dir, written)
 	if err != nil {
 		return nil, findings.List{pathFinding(written, err).At(source.Pos)}

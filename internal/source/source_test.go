@@ -68,7 +68,7 @@ func TestYAMLMistakes(t *testing.T) {
 	files := layout{"env/empty.yaml": "# nothing\n", "env/l/out.yaml": "-> ../../../x.yaml", "env/loop": "-> loop", "env/k/kustomization.yaml": ""}
 	for pattern, message := range map[string]string{
 		"*.json": "matches no", "empty.yaml": "no object", "gone.yaml": "does not exist", "../../x": "outside the project",
-		"/x.yaml": "absolute", "l/*.yaml": "leaves the project", "loop": "circle", "[": "not a valid glob", "k": "instruction to kustomize",
+		"https://example.com/x.yaml": "is remote", "/x.yaml": "absolute", "l/*.yaml": "leaves the project", "loop": "circle", "[": "not a valid glob", "k": "instruction to kustomize",
 	} {
 		_, found := files.load(project.Source{YAML: pattern})
 		require.Len(t, found, 1, pattern)
