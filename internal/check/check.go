@@ -1,0 +1,59 @@
+// Package check finds what would fail on a cluster, from its facts and the last release.
+// Each rule is one file, and reads one shared [index] of the environment's objects.
+package check
+
+import (
+	"slices"
+
+	"sluice.dev/sluice/internal/cluster"
+	"sluice.dev/sluice/internal/doc"
+	"sluice.dev/sluice/internal/findings"
+	"sluice.dev/sluice/internal/objects"
+)
+
+// An Input is one whole environment.
+type Input struct {
+	Objects []*objects.Object
+	Cluster *cluster.Facts
+	// ClusterCRDs are the CRDs that the cluster already has.
+	ClusterCRDs  []*objects.Object
+	Requirements []Requirement
+	// Baseline is the last release. With none, there is nothing to compare.
+	Baseline []*objects.Object
+}
+
+// A Requirement is what one bundle needs of its cluster.
+type Requirement struct {
+	Bundle   string
+	APIs     []string
+	Existing cluster.Existing
+	// Absent lists the kinds, as KIND[.GROUP], of which no foreign instance may exist.
+	Absent []string
+	Pos    doc.Pos
+}
+
+// A Report is what the rules found, before any [Policy].
+type Report struct {
+	Findings findings.List
+	// Unchecked holds the objects whose kind has no known schema.
+	Unchecked []*objects.Object
+}
+
+// rules run in this order. The first ones mark the objects that the API server cannot
+// even read, and later ones about the same mistake leave those alone.
+var rules = []func(*index){
+	duplicateObject,
+	podAdmission,
+}
+
+// A Checker keeps the schemas that it has loaded. It is safe for concurrent use, and its zero value is ready.
+type Checker struct{}
+
+// Check runs every rule.
+func (c *Checker) Check(input Input) Report {
+	x := newIndex(c, input)
+	for _, rule := range rules {
+		rule(x)
+	}
+	return Report{Findings: slices.Clip(x.findings), Unchecked: x.unchecked}
+}

@@ -1,0 +1,80 @@
+package check_test
+
+import (
+	"cmp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"sluice.dev/sluice/internal/check"
+	"sluice.dev/sluice/internal/cluster"
+	"sluice.dev/sluice/internal/doc"
+	"sluice.dev/sluice/internal/findings"
+	"sluice.dev/sluice/internal/objects"
+	"sluice.dev/sluice/internal/project"
+	"sluice.dev/sluice/internal/yamlio"
+)
+
+// A scenario is some manifests on a cluster, and what one rule must say of them.
+type scenario struct {
+	// facts is YAML with the fields of `cluster`. The platform defaults to kind, and the version to 1.34.
+	facts     string
+	manifests string
+	baseline  string
+	requires  []check.Requirement
+	// want holds, for each finding of the rule, text that "SEVERITY KIND/NAME FIELD: MESSAGE FIX" contains.
+	want []string
+}
+
+// runScenarios also holds every finding to having a line and a fix.
+func runScenarios(t *testing.T, rule findings.Rule, scenarios map[string]scenario) {
+	t.Helper()
+	checker := new(check.Checker)
+	for name, s := range scenarios {
+		t.Run(name, func(t *testing.T) {
+			var got []string
+			for _, f := range checker.Check(s.input(t)).Findings.Sorted() {
+				if f.Rule == rule {
+					got = append(got, string(f.Severity)+" "+f.Object.Kind+"/"+f.Object.Name+" "+f.Field+": "+f.Message+" "+f.Fix)
+					assert.NotZero(t, f.Line, f.Message)
+					assert.NotEmpty(t, f.Fix, f.Message)
+				}
+			}
+			require.Len(t, got, len(s.want), strings.Join(got, "\n"))
+			for i, want := range s.want {
+				assert.Contains(t, got[i], want)
+			}
+		})
+	}
+}
+
+func (s scenario) input(t testing.TB) check.Input {
+	t.Helper()
+	return check.Input{
+		Objects: read(t, "new.yaml", s.manifests), Cluster: factsOf(t, s.facts), Baseline: read(t, "old.yaml", s.baseline), Requirements: s.requires,
+	}
+}
+
+func read(t testing.TB, file, text string) []*objects.Object {
+	t.Helper()
+	all, found := objects.Read(file, []byte(text))
+	require.Empty(t, found)
+	return all
+}
+
+func factsOf(t testing.TB, text string) *cluster.Facts {
+	t.Helper()
+	stated, err := yamlio.ReadOne("facts.yaml", []byte(text))
+	require.NoError(t, err)
+	for key, fallback := range map[string]string{"platform": "kind", "kubernetes": "1.34"} {
+		stated = stated.Set(doc.String(cmp.Or(stated.Get(key).Str(), fallback)), key)
+	}
+	facts, err := project.Facts(stated)
+	require.NoError(t, err)
+	return facts
+}
+
+// join makes one file of several documents.
+func join(documents ...string) string { return strings.Join(documents, "\n---\n") }

@@ -1,0 +1,122 @@
+package check
+
+import (
+	"slices"
+	"sync"
+
+	"sluice.dev/sluice/internal/admission"
+	"sluice.dev/sluice/internal/cluster"
+	"sluice.dev/sluice/internal/doc"
+	"sluice.dev/sluice/internal/findings"
+	"sluice.dev/sluice/internal/objects"
+	"sluice.dev/sluice/internal/rbac"
+)
+
+// An index is one environment, arranged for the rules. One goroutine uses it.
+type index struct {
+	*Checker
+	facts        *cluster.Facts
+	requirements []Requirement
+	baseline     []*objects.Object
+
+	// objects holds each identity once. Of duplicates that is the last, as it would be on the cluster.
+	objects []*objects.Object
+	// shadowed holds the other duplicates.
+	shadowed  []*objects.Object
+	byID      map[objects.ID]*objects.Object
+	byKind    map[objects.GroupKind][]*objects.Object
+	workloads []*workload
+	// crds holds the definition of each custom kind: the rendered one, or else the cluster's.
+	crds   map[objects.GroupKind]*objects.Object
+	scopes objects.Scopes
+
+	rbac      func() *rbac.Index
+	admission func() *admission.Model
+
+	findings findings.List
+	// unreadable holds the objects that the API server would refuse before it looked at their values.
+	unreadable map[*objects.Object]bool
+	unchecked  []*objects.Object
+}
+
+// A workload is an object that is a pod or makes pods.
+type workload struct {
+	*objects.Object
+	// pod is the pod's spec, and labels its labels.
+	pod, labels *doc.Node
+	// custom says that an operator makes the pods, and may add to them what Sluice cannot see.
+	custom bool
+}
+
+func newIndex(c *Checker, input Input) *index {
+	x := &index{
+		Checker:      c,
+		facts:        input.Cluster,
+		requirements: input.Requirements,
+		baseline:     input.Baseline,
+		byID:         make(map[objects.ID]*objects.Object, len(input.Objects)),
+		byKind:       map[objects.GroupKind][]*objects.Object{},
+		crds:         map[objects.GroupKind]*objects.Object{},
+		unreadable:   map[*objects.Object]bool{},
+	}
+	definitions := slices.Concat(input.ClusterCRDs, input.Objects)
+	x.scopes = objects.ScopesOf(definitions)
+	for _, o := range definitions {
+		if kind, isCRD := o.DefinedKind(); isCRD {
+			x.crds[kind] = o
+		}
+	}
+	ids := make([]objects.ID, len(input.Objects))
+	for i, o := range input.Objects {
+		ids[i] = x.identity(o)
+		x.byID[ids[i]] = o
+	}
+	for i, o := range input.Objects {
+		if x.byID[ids[i]] == o {
+			x.add(o, ids[i].GroupKind)
+		} else {
+			x.shadowed = append(x.shadowed, o)
+		}
+	}
+	x.rbac = sync.OnceValue(func() *rbac.Index { return rbac.New(x.objects) })
+	x.admission = sync.OnceValue(func() *admission.Model { return admission.New(x.facts, x.objects) })
+	return x
+}
+
+func (x *index) add(o *objects.Object, kind objects.GroupKind) {
+	x.objects = append(x.objects, o)
+	x.byKind[kind] = append(x.byKind[kind], o)
+	if template := o.Template(); template.Get("spec").Kind() == doc.MapKind && admission.RunsPods(o) {
+		custom := kind.Group != "" && kind.Group != "apps" && kind.Group != "batch"
+		x.workloads = append(x.workloads, &workload{o, template.Get("spec"), template.Get("metadata", "labels"), custom})
+	}
+}
+
+// identity is o's ID, without the namespace that the API server ignores on a cluster-scoped kind.
+func (x *index) identity(o *objects.Object) objects.ID {
+	id := o.ID()
+	if id.Namespace != "" && x.scopes.Of(id.GroupKind) == objects.ClusterScoped {
+		id.Namespace = ""
+	}
+	return id
+}
+
+// find returns a rendered object, or nil. The core group, and a cluster-scoped object's namespace, are "".
+func (x *index) find(group, kind, namespace, name string) *objects.Object {
+	return x.byID[objects.ID{GroupKind: objects.GroupKind{Group: group, Kind: kind}, Namespace: namespace, Name: name}]
+}
+
+// ofKind returns the rendered objects of a kind.
+func (x *index) ofKind(group, kind string) []*objects.Object {
+	return x.byKind[objects.GroupKind{Group: group, Kind: kind}]
+}
+
+func (x *index) report(found ...findings.Finding) { x.findings = append(x.findings, found...) }
+
+// reportAbout lowers an error about a custom workload, whose pods are not sure to be as its template says.
+func (x *index) reportAbout(w *workload, finding findings.Finding) {
+	if w.custom {
+		finding = finding.AsWarning()
+	}
+	x.report(finding)
+}
