@@ -57,6 +57,7 @@ func (n *namespaceMove) apply(set *Set) error {
 	}
 	for _, o := range set.Objects {
 		refs.follow(o)
+		set.Findings = append(set.Findings, refs.leftBehind(o)...)
 	}
 	return nil
 }

@@ -73,7 +73,7 @@ func (r namespaceRefs) follow(o *objects.Object) {
 	o.Root = r.followKind(o.GroupKind(), root)
 	o.UpdatePodSpec(func(pod *doc.Node) *doc.Node {
 		pod = r.selectors(pod, "affinity")
-		return objects.UpdateContainers(pod, func(container *doc.Node) *doc.Node { return updateCommands(container, r.hosts) })
+		return objects.UpdateContainers(pod, r.container)
 	})
 }
 

@@ -36,6 +36,14 @@ func TestNamespace(t *testing.T) {
 		{name: "both Namespaces are defined", spec: "{from: old, to: new}", objects: "«" + manifest("v1 Namespace old", "") + "→»" + manifest("v1 Namespace new", "")},
 		{name: "labels would be lost", spec: "{from: old, to: new}", fails: "lose the labels",
 			objects: "--- {apiVersion: v1, kind: Namespace, metadata: {name: old, labels: {a: b}}}\n" + manifest("v1 Namespace new", "")},
+		{name: "flags, variables and short hosts", spec: "{to: new}", objects: manifest("v1 Service "+ns+" db", "") +
+			manifest("v1 Pod "+ns+" p", `spec: {containers: [{
+				args: [--lock-namespace=`+ns+`, --namespace, `+ns+`, --team=old, old, --namespace=older, "db.`+ns+`:5432", db.old.org, web.old],
+				env: [{name: WATCH_NAMESPACE, value: `+ns+`}, {name: TEAM, value: old}]}]}`)},
+		{name: "a host in a ConfigMap", spec: "{to: new}", warnings: 1,
+			objects: manifest("v1 ConfigMap "+ns+" c", "data: {url: db.old.svc}")},
+		{name: "an account in a custom resource", spec: "{to: new}", warnings: 1,
+			objects: manifest("example.com/v1 Policy "+ns+" p", "spec: {from: [cluster.local/ns/old/sa/a]}")},
 		{name: "several sources", spec: "{to: new}", objects: two, fails: "one of bank, shop"},
 		{name: "a mistyped source", spec: "{from: shpo, to: bank}", objects: two, fails: `did you mean "shop"?`},
 		{name: "a bad name", spec: "{to: New}", fails: "spec.to"},

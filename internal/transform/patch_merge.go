@@ -7,6 +7,7 @@ import (
 	"sluice.dev/sluice/internal/doc"
 	"sluice.dev/sluice/internal/findings"
 	"sluice.dev/sluice/internal/objects"
+	"sluice.dev/sluice/internal/suggest"
 )
 
 const patchDirective = "$patch"
@@ -97,6 +98,9 @@ func (m *strategicMerge) items(old, change *doc.Node, keys []string) (*doc.Node,
 			continue
 		}
 		if i < 0 {
+			if err := checkNewItem(item, old, keys); err != nil {
+				return nil, err
+			}
 			i, items = len(items), append(items, nil)
 		}
 		var err error
@@ -124,6 +128,22 @@ func (m *strategicMerge) replaceItems(items []*doc.Node, keys []string, pos doc.
 		}
 	}
 	return doc.List(items...).At(pos), nil
+}
+
+// checkNewItem refuses to add a container with no image, which is what a mistyped name would do.
+func checkNewItem(item, list *doc.Node, keys []string) error {
+	if field := keys[len(keys)-1]; field != "containers" && field != "initContainers" || item.Get("image").IsSet() {
+		return nil
+	}
+	var names []string
+	for _, container := range list.Items() {
+		names = append(names, container.Get("name").Str())
+	}
+	name, fix := item.Get("name").Str(), "give the new container an image"
+	if len(names) > 0 {
+		fix = suggest.Fix(name, names)
+	}
+	return findings.Configf(item.Pos(), "There is no container %q, so the patch would add one with no image.", name).WithFix(fix)
 }
 
 func unidentifiedItem(item *doc.Node, key objects.MergeKey, keys []string) error {

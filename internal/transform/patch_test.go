@@ -67,3 +67,10 @@ func TestRemove(t *testing.T) {
 		{name: "an empty selector", spec: "{target: {}}", objects: shop, fails: "every object"},
 	})
 }
+
+func TestPatchAddsNoContainerByMistake(t *testing.T) {
+	runEditCases(t, "Patch", []editCase{{
+		name: "a mistyped name", spec: "{target: Pod/p, merge: {spec: {containers: [{name: wbe, args: [a]}]}}}",
+		objects: manifest("v1 Pod shop p", "spec: {containers: [{name: web, image: web}]}"), fails: `did you mean "web"?`,
+	}})
+}
