@@ -5,6 +5,7 @@ package check
 import (
 	"slices"
 
+	"sluice.dev/sluice/internal/check/custom"
 	"sluice.dev/sluice/internal/cluster"
 	"sluice.dev/sluice/internal/doc"
 	"sluice.dev/sluice/internal/findings"
@@ -20,6 +21,8 @@ type Input struct {
 	Requirements []Requirement
 	// Baseline is the last release. With none, there is nothing to compare.
 	Baseline []*objects.Object
+	// Namespace is where the objects that name none will be applied. If it is empty, the others may tell.
+	Namespace string
 }
 
 // A Requirement is what one bundle needs of its cluster.
@@ -34,9 +37,8 @@ type Requirement struct {
 
 // A Report is what the rules found, before any [Policy].
 type Report struct {
-	Findings findings.List
-	// Unchecked holds the objects whose kind has no known schema.
-	Unchecked []*objects.Object
+	Findings  findings.List
+	Unchecked Unchecked
 }
 
 // rules run in this order. The first ones mark the objects that the API server cannot
@@ -47,13 +49,21 @@ var rules = []func(*index){
 }
 
 // A Checker keeps the schemas that it has loaded. It is safe for concurrent use, and its zero value is ready.
-type Checker struct{}
+type Checker struct {
+	custom custom.Validator
+}
 
 // Check runs every rule.
 func (c *Checker) Check(input Input) Report {
+	assumed := assumeNamespace(&input)
 	x := newIndex(c, input)
 	for _, rule := range rules {
 		rule(x)
 	}
-	return Report{Findings: slices.Clip(x.findings), Unchecked: x.unchecked}
+	for i, finding := range x.findings {
+		if assumed[objects.Blamed(finding)] {
+			x.findings[i].Object.Namespace = ""
+		}
+	}
+	return Report{Findings: slices.Clip(x.findings), Unchecked: countUnchecked(x.unchecked)}
 }

@@ -1,0 +1,143 @@
+package custom
+
+import (
+	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
+
+	"sluice.dev/sluice/internal/doc"
+)
+
+// propsOf converts a schema for the API server's libraries. It leaves out the prose, which is
+// most of a CRD, and is far quicker than going through JSON.
+func propsOf(schema *doc.Node) *apiextensions.JSONSchemaProps {
+	p := new(apiextensions.JSONSchemaProps)
+	for _, f := range schema.Fields() {
+		if f.Value.IsSet() {
+			setShape(p, f.Key, f.Value)
+			setLimit(p, f.Key, f.Value)
+		}
+	}
+	return p
+}
+
+func setShape(p *apiextensions.JSONSchemaProps, keyword string, value *doc.Node) {
+	switch keyword {
+	case "type":
+		p.Type = value.Str()
+	case "nullable":
+		p.Nullable = value.IsTrue()
+	case "default":
+		p.Default = new(apiextensions.JSON(value.Unstructured()))
+	case "items":
+		p.Items = &apiextensions.JSONSchemaPropsOrArray{Schema: propsOf(value)}
+	case "properties":
+		p.Properties = make(map[string]apiextensions.JSONSchemaProps, value.Len())
+		for _, f := range value.Fields() {
+			p.Properties[f.Key] = *propsOf(f.Value)
+		}
+	case "additionalProperties":
+		p.AdditionalProperties = &apiextensions.JSONSchemaPropsOrBool{Allows: !value.IsFalse()}
+		if value.Kind() == doc.MapKind {
+			p.AdditionalProperties.Schema = propsOf(value)
+		}
+	case preserveUnknown:
+		if value.IsTrue() {
+			p.XPreserveUnknownFields = new(true)
+		}
+	case embeddedResource:
+		p.XEmbeddedResource = value.IsTrue()
+	case intOrString:
+		p.XIntOrString = value.IsTrue()
+	case listType:
+		p.XListType = new(value.Str())
+	case listMapKeys:
+		p.XListMapKeys = value.Strs()
+	case mapType:
+		p.XMapType = new(value.Str())
+	case validations:
+		p.XValidations = rulesOf(value)
+	}
+}
+
+func setLimit(p *apiextensions.JSONSchemaProps, keyword string, value *doc.Node) {
+	switch keyword {
+	case "required":
+		p.Required = value.Strs()
+	case "format":
+		p.Format = value.Str()
+	case "pattern":
+		p.Pattern = value.Str()
+	case "enum":
+		for _, item := range value.Items() {
+			p.Enum = append(p.Enum, item.Unstructured())
+		}
+	case "minimum":
+		p.Minimum = numberOf(value)
+	case "maximum":
+		p.Maximum = numberOf(value)
+	case "multipleOf":
+		p.MultipleOf = numberOf(value)
+	case "exclusiveMinimum":
+		p.ExclusiveMinimum = value.IsTrue()
+	case "exclusiveMaximum":
+		p.ExclusiveMaximum = value.IsTrue()
+	case "minLength":
+		p.MinLength = countOf(value)
+	case "maxLength":
+		p.MaxLength = countOf(value)
+	case "minItems":
+		p.MinItems = countOf(value)
+	case "maxItems":
+		p.MaxItems = countOf(value)
+	case "minProperties":
+		p.MinProperties = countOf(value)
+	case "maxProperties":
+		p.MaxProperties = countOf(value)
+	case "allOf":
+		p.AllOf = branchesOf(value)
+	case "anyOf":
+		p.AnyOf = branchesOf(value)
+	case "oneOf":
+		p.OneOf = branchesOf(value)
+	case "not":
+		p.Not = propsOf(value)
+	}
+}
+
+func branchesOf(list *doc.Node) []apiextensions.JSONSchemaProps {
+	var branches []apiextensions.JSONSchemaProps
+	for _, item := range list.Items() {
+		branches = append(branches, *propsOf(item))
+	}
+	return branches
+}
+
+func rulesOf(list *doc.Node) apiextensions.ValidationRules {
+	var rules apiextensions.ValidationRules
+	for _, item := range list.Items() {
+		rules = append(rules, apiextensions.ValidationRule{
+			Rule:              item.Get("rule").Str(),
+			Message:           item.Get("message").Str(),
+			MessageExpression: item.Get("messageExpression").Str(),
+			FieldPath:         item.Get("fieldPath").Str(),
+			OptionalOldSelf:   new(item.Get("optionalOldSelf").IsTrue()),
+		})
+	}
+	return rules
+}
+
+func numberOf(n *doc.Node) *float64 {
+	switch value := n.Unstructured().(type) {
+	case int64:
+		return new(float64(value))
+	case float64:
+		return &value
+	}
+	return nil
+}
+
+func countOf(n *doc.Node) *int64 {
+	if value, ok := n.Int(); ok {
+		return &value
+	}
+	return nil
+}

@@ -1,0 +1,94 @@
+// Package custom checks custom resources against their definitions, with the API server's own
+// validators, and checks the definitions themselves.
+package custom
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"sluice.dev/sluice/internal/doc"
+	"sluice.dev/sluice/internal/findings"
+	"sluice.dev/sluice/internal/objects"
+)
+
+// A Validator keeps what it has compiled, by the identity of the nodes that environments share.
+// It is safe for concurrent use, and its zero value is ready.
+type Validator struct {
+	schemas     memo[*doc.Node, *compiled]
+	definitions memo[*doc.Node, []mistake]
+	patterns    memo[string, error]
+	expressions memo[string, expression]
+}
+
+// Resource checks o against its version in crd. With a nil crd, only OpenShift's Route and
+// SecurityContextConstraints are known. o's own metadata is left to the caller.
+func (v *Validator) Resource(o, crd *objects.Object) (found findings.List, known bool) {
+	if crd == nil {
+		return v.openShift(o)
+	}
+	_, name, _ := strings.Cut(o.APIVersion(), "/")
+	version := crd.Get("spec", "versions").Find("name", name)
+	schema := v.compiled(version.Get("schema", "openAPIV3Schema"))
+	if schema == nil {
+		return nil, false
+	}
+	root := o.Root
+	if version.Get("subresources", "status").IsSet() {
+		root = root.Without("status")
+	}
+	return blame(o, findings.Schema, schema.check(root)), true
+}
+
+// compiled returns nil for a schema that the API server would not take.
+func (v *Validator) compiled(schema *doc.Node) *compiled {
+	if schema.Kind() != doc.MapKind {
+		return nil
+	}
+	return v.schemas.get(schema, func() *compiled { return compile(schema, true) })
+}
+
+// A mistake is a finding that is not yet tied to an object.
+type mistake struct {
+	at *doc.Node
+	// missing is the field of at that should be there, if that is the mistake.
+	missing      string
+	message, fix string
+}
+
+type mistakes []mistake
+
+func (m *mistakes) add(at *doc.Node, fix, format string, args ...any) {
+	*m = append(*m, mistake{at: at, message: fmt.Sprintf(format, args...), fix: fix})
+}
+
+func blame(o *objects.Object, rule findings.Rule, all []mistake) findings.List {
+	var found findings.List
+	for _, m := range all {
+		path, _ := o.Root.PathTo(m.at) // A root without its status is not in o, and has the empty path.
+		if m.missing != "" {
+			path = path.Key(m.missing)
+		}
+		finding := o.ErrorfAt(rule, path, "%s", m.message).WithFix(m.fix)
+		finding.Sensitive = namesCredential(finding.Field)
+		found = append(found, finding)
+	}
+	// The libraries walk Go maps, in any order.
+	slices.SortFunc(found, func(a, b findings.Finding) int {
+		return strings.Compare(a.Field+"\n"+a.Message, b.Field+"\n"+b.Message)
+	})
+	return slices.Compact(found)
+}
+
+// A memo computes the value of each key once.
+type memo[K comparable, V any] struct{ values sync.Map }
+
+func (m *memo[K, V]) get(key K, compute func() V) V {
+	value, found := m.values.Load(key)
+	if !found {
+		value, _ = m.values.LoadOrStore(key, sync.OnceValue(compute))
+	}
+	once, _ := value.(func() V) // Nothing else is stored.
+	return once()
+}

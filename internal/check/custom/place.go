@@ -1,0 +1,69 @@
+package custom
+
+import (
+	"strconv"
+	"strings"
+
+	"sluice.dev/sluice/internal/doc"
+)
+
+// A place is a value together with its schema, which is nil where the CRD says nothing.
+type place struct {
+	node, schema *doc.Node
+	// name starts a sentence about the value.
+	name, key string
+	parent    *place
+}
+
+// follow goes as far as the document does along a path as the libraries print it, and returns the rest.
+// They do not quote keys, so only the document can say which dots divide.
+func (p place) follow(path string) (end place, rest string) {
+	path = strings.TrimPrefix(path, ".")
+	if path == "" || path == "<nil>" {
+		return p, ""
+	}
+	end, rest = p, path
+	try := func(next place, after string) {
+		if next, left := next.follow(after); len(left) < len(rest) {
+			end, rest = next, left
+		}
+	}
+	if index, after, found := strings.Cut(strings.TrimPrefix(path, "["), "]"); found {
+		if i, err := strconv.Atoi(index); err == nil && i >= 0 && i < len(p.node.Items()) {
+			try(place{node: p.node.Items()[i], schema: p.schema.Get("items"), name: "This item of " + p.key, key: p.key, parent: &p}, after)
+		}
+	}
+	for _, f := range p.node.Fields() {
+		if after, found := strings.CutPrefix(path, "["+f.Key+"]"); found {
+			try(p.field(f.Key), after)
+		} else if after, found := strings.CutPrefix(path, f.Key); found && (after == "" || after[0] == '.' || after[0] == '[') {
+			try(p.field(f.Key), after)
+		}
+	}
+	return end, rest
+}
+
+func (p place) field(key string) place {
+	schema := p.schema.Get("properties", key)
+	if schema == nil {
+		schema = p.schema.Get("additionalProperties")
+	}
+	return place{node: p.node.Get(key), schema: schema, name: "The field " + key, key: key, parent: &p}
+}
+
+// schemaOrNil returns the schema of a place that may not exist.
+func (p *place) schemaOrNil() *doc.Node {
+	if p == nil {
+		return nil
+	}
+	return p.schema
+}
+
+// fieldsOf lists the fields that a schema declares.
+func fieldsOf(schema *doc.Node) []string {
+	var names []string
+	for _, f := range schema.Get("properties").Fields() {
+		names = append(names, f.Key)
+	}
+	return names
+}
