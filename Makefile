@@ -9,7 +9,7 @@ WITH_TOOLS = PATH="$(TOOLS)/bin:$$PATH"
 # Only `release` sets compiler flags or CGO_ENABLED. The other targets share one
 # set of compiled packages, and each further set costs minutes.
 
-.PHONY: build test golden tools e2e lint release help
+.PHONY: build test golden schemas tools e2e lint release help
 
 build: ## Build bin/sluice
 	go build -ldflags "-X main.version=$(VERSION)" -o bin/ ./cmd/sluice
@@ -19,6 +19,9 @@ test: ## Run the tests that need only Go and git
 
 golden: build ## Rewrite golden/ from the environments
 	bin/sluice test --update
+
+schemas: tools ## Rewrite the embedded schemas of each Kubernetes minor
+	$(WITH_TOOLS) go run ./internal/check/openapi/generate internal/check/openapi/schemas
 
 tools: ## Install the tools that e2e and lint need, in your cache folder
 	@.ci/install-tools "$(TOOLS)"

@@ -45,7 +45,13 @@ type Report struct {
 // even read, and later ones about the same mistake leave those alone.
 var rules = []func(*index){
 	duplicateObject,
+	schema,
+	kubeletDir,
 	podAdmission,
+	leaderElectionRBAC,
+	unschedulable,
+	rolloutDeadlock,
+	plaintextSecret,
 }
 
 // A Checker keeps the schemas that it has loaded. It is safe for concurrent use, and its zero value is ready.

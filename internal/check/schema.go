@@ -1,0 +1,52 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+
+	"sluice.dev/sluice/internal/check/openapi"
+	"sluice.dev/sluice/internal/findings"
+	"sluice.dev/sluice/internal/objects"
+)
+
+// schema finds unknown, duplicate, missing and mistyped fields.
+func schema(x *index) {
+	builtin := openapi.For(x.facts.Minor())
+	for _, o := range x.objects {
+		if x.unreadable[o] {
+			continue
+		}
+		kind := builtin.Kind(o.APIVersion(), o.Kind())
+		if kind == nil {
+			reportSchemaProblems(x, o, builtin.ValidateMetadata(o.Root))
+			if !customSchema(x, o) {
+				x.unchecked = append(x.unchecked, o)
+			}
+			continue
+		}
+		problems := builtin.Validate(kind, o.Root)
+		reportSchemaProblems(x, o, problems)
+		if _, isCRD := o.DefinedKind(); isCRD && len(problems) == 0 {
+			crdDefinition(x, o)
+		}
+	}
+}
+
+func reportSchemaProblems(x *index, o *objects.Object, problems []openapi.Problem) {
+	// A field that seems missing is most often the one that is misspelt or misplaced.
+	strays := slices.ContainsFunc(problems, func(p openapi.Problem) bool { return p.Fault == openapi.UnknownField })
+	newer := x.facts.Minor() > openapi.Newest
+	for _, p := range problems {
+		finding := o.ErrorfAt(findings.Schema, p.Path, "%s", p.Message).WithFix(p.Fix)
+		switch {
+		case strays && p.Fault == openapi.MissingField:
+			continue
+		case newer && (p.Fault == openapi.UnknownField || p.Fault == openapi.UnknownValue):
+			finding = finding.AsWarning()
+			finding.Message += fmt.Sprintf(" That holds for Kubernetes 1.%d, the newest that Sluice knows.", openapi.Newest)
+		case p.Unreadable():
+			x.unreadable[o] = true
+		}
+		x.report(finding)
+	}
+}
