@@ -10,3 +10,14 @@ package fn
 		environment!: string
 	}
 }
+
+// #Check is a transformer for kustomize: it changes nothing, and fails the build on an error finding.
+#Check: {
+	_#Envelope
+	kind: "Check"
+	spec!: {
+		// Both are as in an environment.
+		cluster!: {...}
+		checks?: {...}
+	}
+}

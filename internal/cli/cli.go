@@ -100,12 +100,22 @@ Exit codes: 0 is fine, 1 is error findings or differences, 2 is wrong usage or a
 	cobra.CheckErr(root.MarkPersistentFlagDirname("directory"))
 	cobra.CheckErr(root.RegisterFlagCompletionFunc("output", cobra.FixedCompletions([]string{"text", "json"}, cobra.ShellCompDirectiveNoFileComp)))
 
-	root.AddCommand(a.initCommand(), a.renderCommand(), a.testCommand(), a.publishCommand(), a.pullCommand(), a.fnCommand(), a.versionCommand())
+	root.AddCommand(a.initCommand(), a.renderCommand(), a.checkCommand(), a.testCommand(), a.publishCommand(), a.pullCommand(),
+		a.factsCommand(), a.fnCommand(), a.versionCommand())
+	root.InitDefaultCompletionCmd()
+	if completion, _, err := root.Find([]string{"completion"}); err == nil {
+		completion.RunE = func(*cobra.Command, []string) error {
+			return errors.New("completion takes a shell: bash, zsh, fish or powershell")
+		}
+	}
 	return root
 }
 
 // loadProject finds and evaluates the project.
 func (a *app) loadProject(ctx context.Context) (*project.Project, error) {
+	if info, err := os.Stat(a.dir); err != nil || !info.IsDir() {
+		return nil, fmt.Errorf("-C: there is no folder %q", a.dir)
+	}
 	root, err := project.Find(a.dir)
 	if err != nil {
 		return nil, err

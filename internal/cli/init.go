@@ -27,7 +27,11 @@ func (a *app) initCommand() *cobra.Command {
 			if a.document.Files, err = scaffold.Init(dir); err != nil {
 				return err
 			}
-			a.notef("Started a project in %s. Read environments/ and bundles/ there, then run: sluice render", filepath.Clean(dir))
+			place := filepath.Clean(dir)
+			if place == "." {
+				place = "this folder"
+			}
+			a.notef("Started a project in %s. Read environments/ and bundles/, then run: sluice render", place)
 			return nil
 		},
 	}

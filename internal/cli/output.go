@@ -12,6 +12,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"sluice.dev/sluice/internal/check"
+	"sluice.dev/sluice/internal/cluster"
 	"sluice.dev/sluice/internal/doc"
 	"sluice.dev/sluice/internal/findings"
 	"sluice.dev/sluice/internal/publish"
@@ -83,6 +85,8 @@ type document struct {
 	Findings findings.List `json:"findings"`
 	// Error says why the command could not run.
 	Error        string           `json:"error,omitempty"`
+	Unchecked    check.Unchecked  `json:"unchecked,omitempty"`
+	Facts        *cluster.Facts   `json:"facts,omitempty"`
 	Environments []treeSummary    `json:"environments,omitzero"`
 	Objects      []*doc.Node      `json:"objects,omitzero"`
 	Differences  []difference     `json:"differences,omitzero"`
@@ -114,16 +118,31 @@ func (a *app) report(found findings.List, consequence string) error {
 	if found.Err() == nil {
 		return nil
 	}
-	a.notef("%s", strings.TrimSpace(report.Tally(found)+". "+consequence))
+	a.notef("%s", strings.Join(strings.Fields(report.Tally(found)+". "+a.unchecked()+" "+consequence), " "))
 	return errFailed
 }
 
-// withWarnings ends a summary line.
-func (a *app) withWarnings(summary string) string {
+// summarize ends a run that had no error with one line: what was done, and what is not sure.
+func (a *app) summarize(done string) {
+	line := done + "."
 	if tally := report.Tally(a.document.Findings); tally != "" {
-		return summary + ", with " + tally + "."
+		line += " " + tally + "."
 	}
-	return summary + "."
+	a.notef("%s", strings.TrimSpace(line+" "+a.unchecked()))
+}
+
+// unchecked says what no schema was known for, or is empty.
+func (a *app) unchecked() string {
+	total := 0
+	var kinds []string
+	for _, kind := range a.document.Unchecked {
+		total += kind.Count
+		kinds = append(kinds, kind.Kind)
+	}
+	if total == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%s had no schema to check against (%s).", report.Count(total, "object"), report.Names(kinds))
 }
 
 // finish prints what is left to print, and returns the exit code.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"sluice.dev/sluice/internal/baseline"
 	"sluice.dev/sluice/internal/delivery"
 	"sluice.dev/sluice/internal/publish"
 	"sluice.dev/sluice/internal/render"
@@ -58,6 +59,7 @@ func refuseEmpty(cmd *cobra.Command, flags ...string) error {
 }
 
 func (a *app) publish(ctx context.Context, s *selection, override delivery.Override) error {
+	s.options = render.Options{Publishing: true, Baseline: baseline.Published(s.project.Root, override).Objects}
 	var releases collector[publish.Release]
 	var local collector[string]
 	err := a.eachTree(ctx, s, "Nothing was published.", func(result *render.Result, built *tree.Tree) error {
@@ -71,7 +73,7 @@ func (a *app) publish(ctx context.Context, s *selection, override delivery.Overr
 	if err != nil {
 		return err
 	}
-	if names := local.sortedBy(func(name string) string { return name }); len(names) > 0 {
+	if names := local.sortedBy(itself); len(names) > 0 {
 		dist := shown(filepath.Join(s.project.Root, "dist"))
 		a.notef("Publishing %s locally, to the bare repository %s and the OCI layout %s.",
 			report.Names(names), filepath.Join(dist, "hydrated.git"), filepath.Join(dist, "oci"))
@@ -80,7 +82,7 @@ func (a *app) publish(ctx context.Context, s *selection, override delivery.Overr
 	a.document.Targets, err = publish.Run(ctx, ordered, publish.Options{Source: publish.DescribeSource(s.project.Root)})
 	a.printTargets()
 	if err == nil {
-		a.notef("%s", a.withWarnings("Published "+a.renderedCount()))
+		a.summarize("Published " + a.renderedCount())
 	}
 	return err
 }

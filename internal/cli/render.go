@@ -36,6 +36,9 @@ If any has an error, nothing is written.`,
 			case out != "" && stdout:
 				return errors.New("choose --out or --stdout, not both")
 			}
+			if err := refuseEmpty(cmd, "out"); err != nil {
+				return err
+			}
 			s, err := a.selectEnvironments(cmd.Context(), args)
 			if err != nil {
 				return err
@@ -80,7 +83,7 @@ func (a *app) writeTrees(ctx context.Context, s *selection, dir string) error {
 	if len(written) > 0 {
 		changed = report.Names(written) + " changed"
 	}
-	a.notef("%s", a.withWarnings(fmt.Sprintf("Rendered %s to %s; %s", a.renderedCount(), shown(dir), changed)))
+	a.summarize(fmt.Sprintf("Rendered %s to %s; %s", a.renderedCount(), shown(dir), changed))
 	return nil
 }
 
@@ -98,11 +101,11 @@ func (a *app) printManifests(ctx context.Context, s *selection, bundles []string
 		return fmt.Errorf("--stdout prints one environment, as the manifests go to one cluster: name one of %s", report.Names(s.names))
 	}
 	var rendered *render.Result
-	found, err := s.each(ctx, func(result *render.Result) error {
+	_, err := a.each(ctx, s, "", func(result *render.Result) error {
 		rendered = result
 		return nil
 	})
-	if err := cmp.Or(err, a.report(found, "")); err != nil {
+	if err != nil {
 		return err
 	}
 	if len(bundles) > 0 {

@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"sluice.dev/sluice/internal/delivery"
-	"sluice.dev/sluice/internal/findings"
 	"sluice.dev/sluice/internal/project"
 	"sluice.dev/sluice/internal/render"
 	"sluice.dev/sluice/internal/tree"
@@ -18,9 +17,9 @@ import (
 
 // A selection is the environments that a command works on.
 type selection struct {
-	project  *project.Project
-	renderer *render.Renderer
-	names    []string
+	project *project.Project
+	names   []string
+	options render.Options
 	// whole says that no environment was named, so what belongs to none can go.
 	whole bool
 }
@@ -30,25 +29,29 @@ func (a *app) selectEnvironments(ctx context.Context, args []string) (*selection
 	if err != nil {
 		return nil, err
 	}
-	s := &selection{project: p, renderer: render.New(p), whole: len(args) == 0}
-	if s.names, err = s.renderer.Select(args); err != nil {
+	s := &selection{project: p, whole: len(args) == 0}
+	if s.names, err = render.Select(p, args); err != nil {
 		return nil, usageError{err}
 	}
 	return s, nil
 }
 
 // each renders the selection, and passes use every environment that has no error. Calls of use overlap.
-func (s *selection) each(ctx context.Context, use func(*render.Result) error) (findings.List, error) {
-	return interruptible(ctx, func() (findings.List, error) {
-		found, err := s.renderer.Each(ctx, s.names, use)
-		return append(found, delivery.Check(s.project, s.names)...).Sorted(), err
+// It reports the findings, and says consequence if one is an error.
+func (a *app) each(ctx context.Context, s *selection, consequence string, use func(*render.Result) error) (render.Outcome, error) {
+	outcome, err := interruptible(ctx, func() (render.Outcome, error) {
+		outcome, err := render.New(s.project, s.options).Each(ctx, s.names, use)
+		outcome.Findings = append(outcome.Findings, delivery.Check(s.project, s.names)...).Sorted()
+		return outcome, err
 	})
+	a.document.Unchecked = outcome.Unchecked
+	return outcome, cmp.Or(err, a.report(outcome.Findings, consequence))
 }
 
-// eachTree is each for the environments' trees. It reports the findings, and says consequence if one is an error.
+// eachTree is each for the environments' trees.
 func (a *app) eachTree(ctx context.Context, s *selection, consequence string, use func(*render.Result, *tree.Tree) error) error {
 	var summaries collector[treeSummary]
-	found, err := s.each(ctx, func(result *render.Result) error {
+	_, err := a.each(ctx, s, consequence, func(result *render.Result) error {
 		built, err := result.Tree()
 		if err != nil {
 			return err
@@ -56,7 +59,7 @@ func (a *app) eachTree(ctx context.Context, s *selection, consequence string, us
 		summaries.add(treeSummary{Name: built.Environment, Objects: len(result.Objects), Digest: built.Digest})
 		return use(result, built)
 	})
-	if err := cmp.Or(err, a.report(found, consequence)); err != nil {
+	if err != nil {
 		return err
 	}
 	a.document.Environments = summaries.sortedBy(func(s treeSummary) string { return s.Name })
@@ -98,3 +101,5 @@ func (a *app) completeEnvironments(cmd *cobra.Command, args []string, _ string) 
 	names := slices.DeleteFunc(slices.Clone(p.Names()), func(name string) bool { return slices.Contains(args, name) })
 	return names, cobra.ShellCompDirectiveNoFileComp
 }
+
+func itself(name string) string { return name }

@@ -78,7 +78,7 @@ func (a *app) compareTrees(ctx context.Context, s *selection, dir string) error 
 	}
 	a.document.Differences = differences.sortedBy(func(d difference) string { return d.Environment })
 	if len(a.document.Differences) == 0 {
-		a.notef("%s", a.withWarnings("golden/ matches "+a.renderedCount()))
+		a.summarize("golden/ matches " + a.renderedCount())
 		return nil
 	}
 	for _, d := range a.document.Differences {

@@ -109,7 +109,7 @@ func TestDecodeFillsAStruct(t *testing.T) {
 
 func TestDecodeNamesOneMistake(t *testing.T) {
 	for text, want := range map[string][2]string{
-		"count: 1\nnmae: a":                {`in.yaml:2: spec has no field "nmae".`, `did you mean "name"?`},
+		"count: 1\nnaem: a":                {`in.yaml:2: spec has no field "naem".`, `did you mean "name"?`},
 		"count: 1":                         {`in.yaml:1: spec.name is required.`, "add name"},
 		"name: a\nlabels:\n  v: 1.10":      {`in.yaml:3: spec.labels.v must be a string, not a number.`, "put the value in quotes"},
 		"name: a\nentries:\n- unheard: of": {`in.yaml:3: spec.entries[0] has no field "unheard".`, "use one of enabled"},

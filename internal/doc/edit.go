@@ -88,3 +88,18 @@ func (n *Node) with(key string, value *Node) *Node {
 	}
 	return &Node{kind: MapKind, pos: n.Pos(), fields: append(fields, old[i:]...)}
 }
+
+// AllAt returns n with every value in it placed at pos.
+func (n *Node) AllAt(pos Pos) *Node {
+	if n == nil {
+		return nil
+	}
+	moved := &Node{kind: n.kind, pos: pos, text: n.text, items: slices.Clone(n.items), fields: slices.Clone(n.fields)}
+	for i, item := range moved.items {
+		moved.items[i] = item.AllAt(pos)
+	}
+	for i, field := range moved.fields {
+		moved.fields[i].Value = field.Value.AllAt(pos)
+	}
+	return moved
+}

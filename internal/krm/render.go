@@ -35,16 +35,16 @@ func (r *Response) render(ctx context.Context, fields *doc.Node, list *framework
 		return err
 	}
 	r.ReadFile = p.ReadFile
-	renderer := render.New(p)
-	names, err := renderer.Select([]string{spec.Environment})
+	names, err := render.Select(p, []string{spec.Environment})
 	if err != nil {
 		return err
 	}
-	r.Findings, err = renderer.Each(ctx, names, func(result *render.Result) error {
+	outcome, err := render.New(p, render.Options{}).Each(ctx, names, func(result *render.Result) error {
 		for _, o := range result.Ordered() {
 			list.Items = append(list.Items, yaml.NewRNode(yamlio.ToNode(o.Root)))
 		}
 		return nil
 	})
+	r.Findings = outcome.Findings
 	return err
 }

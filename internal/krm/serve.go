@@ -10,6 +10,7 @@ import (
 
 	"sigs.k8s.io/kustomize/kyaml/fn/framework"
 	"sigs.k8s.io/kustomize/kyaml/kio"
+	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"sluice.dev/sluice/functions"
 	"sluice.dev/sluice/internal/doc"
@@ -59,6 +60,7 @@ func Serve(ctx context.Context, input []byte) (Response, error) {
 
 func (r *Response) process(ctx context.Context, list *framework.ResourceList) error {
 	earlier := len(list.Results)
+	defer r.blameConfig(list.FunctionConfig)
 	err := r.dispatch(ctx, list)
 	found, isMistake := findings.From(err)
 	if err != nil && !isMistake {
@@ -78,6 +80,15 @@ func (r *Response) process(ctx context.Context, list *framework.ResourceList) er
 	return nil
 }
 
+// blameConfig says which of a kustomization's functions a finding with no other place is about.
+func (r *Response) blameConfig(config *yaml.RNode) {
+	for i, finding := range r.Findings {
+		if finding.File == "" && finding.Object.Kind == "" {
+			r.Findings[i].Object = findings.Object{APIVersion: config.GetApiVersion(), Kind: config.GetKind(), Name: config.GetName()}
+		}
+	}
+}
+
 func (r *Response) dispatch(ctx context.Context, list *framework.ResourceList) error {
 	root, err := yamlio.FromNode("", list.FunctionConfig.YNode())
 	if err != nil {
@@ -87,10 +98,12 @@ func (r *Response) dispatch(ctx context.Context, list *framework.ResourceList) e
 	if err := doc.Decode(root, &c); err != nil {
 		return err
 	}
-	kinds := append(functions.Kinds(), "Render")
+	kinds := append(functions.Kinds(), "Check", "Render")
 	switch {
 	case c.APIVersion != "" && c.APIVersion != transform.APIVersion:
 		return findings.Configf(doc.Pos{}, "No built-in function has the apiVersion %q.", c.APIVersion).WithFix("use " + transform.APIVersion)
+	case c.Kind == "Check":
+		return r.check(c.Spec, list)
 	case c.Kind == "Render":
 		return r.render(ctx, c.Spec, list)
 	case !slices.Contains(kinds, c.Kind):

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"sluice.dev/sluice/internal/findings"
 )
 
 // A Ref is how a user names an object: KIND[.GROUP]/[NAMESPACE/]NAME. What it leaves out matches anything.
@@ -56,4 +58,10 @@ func (r Ref) Alternatives(all []*Object) []string {
 		names[i] = id.String()
 	}
 	return names
+}
+
+// Blamed returns the identity of the object that a finding is about.
+func Blamed(finding findings.Finding) ID {
+	o := finding.Object
+	return ID{GroupKind{GroupOf(o.APIVersion), o.Kind}, o.Namespace, o.Name}
 }

@@ -11,11 +11,11 @@ import (
 )
 
 // schemas holds the shapes of cue/schema's definitions.
-var schemas = sync.OnceValue(func() (s struct{ environment, cluster, bundle, name *shape }) {
+var schemas = sync.OnceValue(func() (s struct{ environment, cluster, checks, bundle, name *shape }) {
 	pkg := mustCompileBuiltin("cue/schema")
 	definition := func(name string) *shape { return shapeOf(pkg.module, pkg.value.LookupPath(cue.ParsePath(name))) }
 	s.environment, s.cluster = definition("#Environment"), definition("#Cluster")
-	s.bundle, s.name = definition("#Bundle"), definition("#Name")
+	s.checks, s.bundle, s.name = definition("#Checks"), definition("#Bundle"), definition("#Name")
 	return s
 })
 

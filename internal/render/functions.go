@@ -20,17 +20,18 @@ func (r *run) transform() {
 	var last []call
 	for _, instance := range r.instances {
 		now, later := r.parse(slices.Concat(instance.bundle.Functions, instance.Functions), instance)
-		instance.objects = r.apply(now, instance.objects)
+		instance.follow(func() { instance.objects = r.apply(now, instance.objects) })
 		last = append(last, later...)
 	}
 	now, later := r.parse(r.env.Functions, nil)
-	if r.findings.Err() != nil {
+	if r.halted {
 		return
 	}
 	r.objects = r.instanceObjects()
 	r.objects = append(r.objects, r.missingNamespaces()...)
-	r.adapt()
+	r.adapt(now)
 	r.objects = r.apply(slices.Concat(now, last, later), r.objects)
+	r.warnOfMissingNamespaces()
 }
 
 // parse returns no calls if a config is wrong, as the others may depend on it.
@@ -54,7 +55,8 @@ func (r *run) parse(configs []*doc.Node, instance *instance) (now, last []call) 
 }
 
 // adapt runs the automatic functions on the instances that allow them.
-func (r *run) adapt() {
+// One that the environment lists gives way to that, which would otherwise find nothing left to do.
+func (r *run) adapt(listed []call) {
 	fixed := map[string]bool{}
 	for _, instance := range r.instances {
 		fixed[instance.Name] = !instance.Adapt
@@ -69,9 +71,11 @@ func (r *run) adapt() {
 	}
 	var calls []call
 	for _, function := range transform.Automatic(r.env.Cluster) {
-		calls = append(calls, call{Function: function})
+		if !slices.ContainsFunc(listed, func(c call) bool { return c.Kind == function.Kind }) {
+			calls = append(calls, call{Function: function})
+		}
 	}
-	r.objects = append(kept, r.apply(calls, adaptable)...)
+	r.objects = slices.Concat(kept, r.apply(calls, adaptable))
 }
 
 // apply runs calls in order, up to the first that fails.
@@ -79,7 +83,7 @@ func (r *run) apply(calls []call, all []*objects.Object) []*objects.Object {
 	for _, call := range calls {
 		set := &transform.Set{Objects: all, Cluster: r.env.Cluster, Scopes: r.scopes}
 		if call.instance != nil {
-			set.Bundle, set.Namespace = call.instance.Name, call.instance.bundle.Namespace
+			set.Bundle, set.Namespace = call.instance.Name, call.instance.namespace
 		}
 		err := call.Apply(set)
 		r.report(set.Findings, set.Bundle)

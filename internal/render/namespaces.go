@@ -1,6 +1,8 @@
 package render
 
 import (
+	"slices"
+
 	"sluice.dev/sluice/internal/doc"
 	"sluice.dev/sluice/internal/findings"
 	"sluice.dev/sluice/internal/objects"
@@ -9,7 +11,7 @@ import (
 // fillNamespaces puts each instance's namespace on its namespaced objects that have none.
 func (r *run) fillNamespaces() {
 	for _, instance := range r.instances {
-		if instance.bundle.Namespace == "" {
+		if instance.namespace == "" {
 			continue
 		}
 		unknown := map[objects.GroupKind]bool{}
@@ -19,10 +21,10 @@ func (r *run) fillNamespaces() {
 			}
 			switch kind := o.GroupKind(); r.scopes.Of(kind) {
 			case objects.Namespaced:
-				o.Root = o.Root.Set(doc.String(instance.bundle.Namespace).At(instance.Pos), "metadata", "namespace")
+				o.Root = o.Root.Set(doc.String(instance.namespace).At(instance.Pos), "metadata", "namespace")
 			case objects.UnknownScope:
 				if !unknown[kind] {
-					r.record(unknownScope(o, instance.bundle.Namespace), "")
+					r.record(unknownScope(o, instance.namespace), "")
 				}
 				unknown[kind] = true
 			case objects.ClusterScoped:
@@ -39,6 +41,31 @@ func unknownScope(o *objects.Object, namespace string) findings.Finding {
 	return finding.WithFix("state its metadata.namespace, or add its CRD to a bundle or to cluster.crds")
 }
 
+// follow runs change, and takes on the namespace that it moved all of the instance's own objects to, if any.
+func (i *instance) follow(change func()) {
+	own := slices.DeleteFunc(slices.Clone(i.objects), func(o *objects.Object) bool { return o.Namespace() != i.namespace })
+	change()
+	if i.namespace != "" && len(own) > 0 && !slices.ContainsFunc(own, func(o *objects.Object) bool { return o.Namespace() != own[0].Namespace() }) {
+		i.namespace = own[0].Namespace()
+	}
+}
+
+// warnOfMissingNamespaces tells each instance, once, of objects whose namespace is left to chance.
+func (r *run) warnOfMissingNamespaces() {
+	for _, instance := range r.instances {
+		if instance.namespace != "" {
+			continue
+		}
+		i := slices.IndexFunc(r.objects, func(o *objects.Object) bool {
+			return o.Bundle == instance.Name && o.Namespace() == "" && r.scopes.Of(o.GroupKind()) == objects.Namespaced
+		})
+		if i >= 0 {
+			warning := findings.Configf(instance.Pos, "%s names no namespace, so kubectl would pick one and Flux would refuse it.", r.objects[i].Blame())
+			r.report(findings.List{warning.AsWarning().WithFix("give the instance a namespace")}, instance.Name)
+		}
+	}
+}
+
 // missingNamespaces makes the instances' Namespaces that no bundle defines and the cluster lacks.
 // They belong to no bundle, so removing one bundle never deletes another's namespace.
 func (r *run) missingNamespaces() []*objects.Object {
@@ -50,7 +77,7 @@ func (r *run) missingNamespaces() []*objects.Object {
 	}
 	var made []*objects.Object
 	for _, instance := range r.instances {
-		name := instance.bundle.Namespace
+		name := instance.namespace
 		if _, exists := r.env.Cluster.Existing.Find("", "Namespace", "", name); exists || defined[name] {
 			continue
 		}

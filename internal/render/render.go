@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"sluice.dev/sluice/internal/check"
 	"sluice.dev/sluice/internal/doc"
 	"sluice.dev/sluice/internal/findings"
 	"sluice.dev/sluice/internal/objects"
@@ -21,12 +22,30 @@ import (
 // A Renderer renders the environments of one project. It is safe for concurrent use.
 type Renderer struct {
 	project *project.Project
+	options Options
 	sources *source.Loader
+	checker check.Checker
+}
+
+// Options say how strictly to check. The zero Options compare with no earlier release.
+type Options struct {
+	// Baseline returns the objects of an environment's last release, or none. Calls overlap.
+	Baseline func(context.Context, *project.Environment) ([]*objects.Object, error)
+	// Publishing holds the findings to [check.Policy.Publishing].
+	Publishing bool
+}
+
+// An Outcome is what rendering some environments found.
+type Outcome struct {
+	Findings findings.List
+	// Objects counts the objects that were checked, and Unchecked those with no known schema.
+	Objects   int
+	Unchecked check.Unchecked
 }
 
 // New returns a Renderer for p.
-func New(p *project.Project) *Renderer {
-	return &Renderer{project: p, sources: source.NewLoader()}
+func New(p *project.Project, options Options) *Renderer {
+	return &Renderer{project: p, options: options, sources: source.NewLoader()}
 }
 
 // A Result is one rendered environment.
@@ -46,8 +65,8 @@ func (r *Result) Tree() (*tree.Tree, error) {
 func (r *Result) Ordered() []*objects.Object { return tree.Order(r.Bundles, r.Objects) }
 
 // Select returns the named environments, sorted and without repeats, or all if none is named.
-func (r *Renderer) Select(names []string) ([]string, error) {
-	all := r.project.Names()
+func Select(p *project.Project, names []string) ([]string, error) {
+	all := p.Names()
 	if len(names) == 0 {
 		return all, nil
 	}
@@ -63,9 +82,9 @@ func (r *Renderer) Select(names []string) ([]string, error) {
 
 // Each renders the named environments on all cores, and passes use those that have no error.
 // Calls of use overlap, and nothing is kept after one, so a fleet need not fit in memory.
-// The error is a failure to run: a user's mistakes are in the list, even those that use returns.
-func (r *Renderer) Each(ctx context.Context, names []string, use func(*Result) error) (findings.List, error) {
-	lists := make([]findings.List, len(names))
+// The error is a failure to run: a user's mistakes are in the outcome, even those that use returns.
+func (r *Renderer) Each(ctx context.Context, names []string, use func(*Result) error) (Outcome, error) {
+	outcomes := make([]Outcome, len(names))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, name := range names {
@@ -79,13 +98,20 @@ func (r *Renderer) Each(ctx context.Context, names []string, use func(*Result) e
 				return context.Cause(ctx)
 			}
 			run := &run{Renderer: r}
-			if result := run.render(name); result != nil {
+			if result := run.render(ctx, name); result != nil {
 				run.record(use(result), "")
 			}
-			lists[i] = run.findings.In(name, "")
+			outcomes[i] = Outcome{run.findings.In(name, ""), len(run.objects), run.unchecked}
 			return run.failure
 		})
 	}
 	err := group.Wait()
-	return slices.Concat(lists...).Sorted(), err
+	var whole Outcome
+	for _, outcome := range outcomes {
+		whole.Findings = append(whole.Findings, outcome.Findings...)
+		whole.Objects += outcome.Objects
+		whole.Unchecked = whole.Unchecked.Add(outcome.Unchecked...)
+	}
+	whole.Findings = whole.Findings.Sorted()
+	return whole, err
 }

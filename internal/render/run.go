@@ -1,9 +1,11 @@
 package render
 
 import (
+	"context"
 	"errors"
 	"slices"
 
+	"sluice.dev/sluice/internal/check"
 	"sluice.dev/sluice/internal/findings"
 	"sluice.dev/sluice/internal/objects"
 	"sluice.dev/sluice/internal/project"
@@ -20,6 +22,11 @@ type run struct {
 	objects     []*objects.Object
 
 	findings findings.List
+	// halted says that a step could not finish. No severity or waiver changes that.
+	halted bool
+	// negotiable holds the findings that the environment's policy has yet to judge.
+	negotiable findings.List
+	unchecked  check.Unchecked
 	// failure is what went wrong that is not the user's mistake.
 	failure error
 }
@@ -27,20 +34,22 @@ type run struct {
 // An instance is one bundle's part of a run.
 type instance struct {
 	*project.Instance
-	bundle  *project.Bundle
-	objects []*objects.Object
+	bundle *project.Bundle
+	// namespace starts as the bundle's, and follows its objects if a function moves them.
+	namespace string
+	objects   []*objects.Object
 }
 
 // render returns nil if the environment has an error. Each step finds all the mistakes that it can,
 // and the next runs only if there were none, so that one mistake does not cascade.
-func (r *run) render(name string) *Result {
+func (r *run) render(ctx context.Context, name string) *Result {
 	env, err := r.project.Environment(name)
 	if !r.record(err, "") {
 		return nil
 	}
 	r.env = env
-	for _, step := range []func(){r.load, r.fillNamespaces, r.transform, r.check} {
-		if step(); r.failure != nil || r.findings.Err() != nil {
+	for _, step := range []func(){r.load, r.fillNamespaces, r.transform, func() { r.check(ctx) }} {
+		if step(); r.halted {
 			return nil
 		}
 	}
@@ -51,18 +60,26 @@ func (r *run) render(name string) *Result {
 	return result
 }
 
-// record keeps err, blaming bundle unless it names one, and reports whether it was nil.
+// record halts the run on err, blaming bundle unless err names one. It reports whether err was nil.
 func (r *run) record(err error, bundle string) (ok bool) {
 	if found, isMistake := findings.From(err); isMistake {
-		r.report(found, bundle)
+		r.findings = append(r.findings, found.In("", bundle)...)
 	} else if err != nil {
 		r.failure = errors.Join(r.failure, err)
 	}
+	r.halted = r.halted || err != nil
 	return err == nil
 }
 
+// report keeps the findings of a step that finished. Only a config error halts the run.
 func (r *run) report(found findings.List, bundle string) {
-	r.findings = append(r.findings, found.In("", bundle)...)
+	for _, finding := range found.In("", bundle) {
+		if finding.Rule == findings.Config && finding.Severity == findings.Error {
+			r.record(finding, bundle)
+		} else {
+			r.negotiable = append(r.negotiable, finding)
+		}
+	}
 }
 
 // load evaluates every instance and reads its sources.
@@ -72,7 +89,7 @@ func (r *run) load() {
 		if !r.record(err, stated.Name) {
 			continue
 		}
-		instance := &instance{Instance: stated, bundle: bundle}
+		instance := &instance{Instance: stated, bundle: bundle, namespace: bundle.Namespace}
 		for _, root := range bundle.Objects {
 			if o, err := objects.New(root); r.record(err, stated.Name) {
 				instance.objects = append(instance.objects, o)
@@ -104,20 +121,4 @@ func (r *run) instanceObjects() []*objects.Object {
 		all = append(all, instance.objects...)
 	}
 	return all
-}
-
-// check refuses what cannot be written as a tree.
-func (r *run) check() {
-	if len(r.objects) == 0 {
-		r.record(findings.Configf(r.env.Pos, "The environment has no objects, so an agent that prunes would empty the cluster.").
-			WithFix("add a bundle that has objects"), "")
-	}
-	first := make(map[objects.ID]*objects.Object, len(r.objects))
-	for _, o := range r.objects {
-		if other, seen := first[o.ID()]; seen {
-			r.record(o.Errorf(findings.DuplicateObject, o.Root, "The bundle %s has this object too, at %s, so the last to be applied would win.", other.Bundle, other.Pos()).
-				WithFix("rename one of them, or drop one with the Remove function"), "")
-		}
-		first[o.ID()] = o
-	}
 }

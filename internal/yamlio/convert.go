@@ -2,6 +2,7 @@ package yamlio
 
 import (
 	"encoding/base64"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -198,7 +199,7 @@ func (c *converter) scalar(node *yaml.Node) (*doc.Node, error) {
 			return nil, mistake(c.pos(node.Line), "The !!binary value is not base64.").WithFix("remove the tag")
 		}
 		return doc.String(strings.ToValidUTF8(string(data), "\ufffd")), nil
-	case tagged && !strings.Contains(" !!null !!bool !!int !!float ", " "+node.Tag+" "), !tagged && node.Style != 0:
+	case tagged && !slices.Contains([]string{"!!null", "!!bool", "!!int", "!!float"}, node.Tag), !tagged && node.Style != 0:
 		return doc.String(node.Value), nil
 	case node.Line == 0 && node.Tag == "!!str":
 		return doc.String(node.Value), nil // A program built this node, so its tag is meant.

@@ -1,0 +1,76 @@
+package check
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"sluice.dev/sluice/internal/doc"
+	"sluice.dev/sluice/internal/objects"
+	"sluice.dev/sluice/internal/rbac"
+)
+
+// assumeNamespace gives the namespaced objects that name none the namespace that they will be applied in,
+// so that references between them and the rest resolve. Charts commonly mix the two.
+// It returns the identities that it made up.
+func assumeNamespace(input *Input) map[objects.ID]bool {
+	scopes := objects.ScopesOf(slices.Concat(input.ClusterCRDs, input.Baseline, input.Objects))
+	lacksOne := func(o *objects.Object) bool {
+		return o.Get("metadata", "namespace").Text() == "" && scopes.Of(o.GroupKind()) == objects.Namespaced
+	}
+	if !slices.ContainsFunc(input.Objects, lacksOne) && !slices.ContainsFunc(input.Baseline, lacksOne) {
+		return nil
+	}
+	namespace := cmp.Or(input.Namespace, namespaceOfSubjects(input.Objects), onlyNamespace(input.Objects))
+	if namespace == "" {
+		return nil
+	}
+	assumed := map[objects.ID]bool{}
+	for _, all := range []*[]*objects.Object{&input.Objects, &input.Baseline} {
+		*all = slices.Clone(*all)
+		for i, o := range *all {
+			if lacksOne(o) {
+				o = o.Clone()
+				o.Root = o.Root.Set(doc.String(namespace), "metadata", "namespace")
+				(*all)[i], assumed[o.ID()] = o, true
+			}
+		}
+	}
+	return assumed
+}
+
+// namespaceOfSubjects returns where a binding expects an account that names no namespace itself.
+func namespaceOfSubjects(all []*objects.Object) string {
+	accounts := map[string]bool{}
+	for _, o := range all {
+		if o.Is("", "ServiceAccount") && o.Namespace() == "" {
+			accounts[o.Name()] = true
+		}
+	}
+	for _, o := range all {
+		if o.GroupKind().Group != rbac.Group {
+			continue
+		}
+		for _, subject := range o.Get("subjects").Items() {
+			if namespace := subject.Get("namespace").Str(); namespace != "" && accounts[subject.Get("name").Str()] {
+				return namespace
+			}
+		}
+	}
+	return ""
+}
+
+// onlyNamespace returns the one namespace that objects name, leaving aside the system's, or "".
+func onlyNamespace(all []*objects.Object) string {
+	only := ""
+	for _, o := range all {
+		switch namespace := o.Namespace(); {
+		case namespace == "" || namespace == only || strings.HasPrefix(namespace, "kube-"):
+		case only != "":
+			return ""
+		default:
+			only = namespace
+		}
+	}
+	return only
+}

@@ -1,0 +1,143 @@
+package check
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"sluice.dev/sluice/internal/findings"
+	"sluice.dev/sluice/internal/objects"
+	"sluice.dev/sluice/internal/project"
+	"sluice.dev/sluice/internal/suggest"
+)
+
+const (
+	everyRule   = "*"
+	severityOff = "off"
+)
+
+// A Policy is what a team has decided about findings: severities and waivers.
+type Policy struct {
+	Environment project.Checks
+	// Instances holds each instance's own, which come before the environment's.
+	Instances map[string]project.Checks
+	// Publishing stops "*" from lowering the rules whose harm a publish makes permanent.
+	Publishing bool
+}
+
+// ComparesReleases reports whether a rule needs a baseline.
+func ComparesReleases(rule findings.Rule) bool {
+	return rule == findings.ImmutableField || rule == findings.DestructiveRemoval
+}
+
+// Apply returns found without what is waived or off, and with the chosen severities.
+// It adds a finding for each waiver that is ambiguous or of no use.
+func (p Policy) Apply(input Input, found findings.List) findings.List {
+	waivers, mistakes := p.waivers(input)
+	var kept findings.List
+	for _, finding := range found {
+		waived := false
+		for _, w := range waivers {
+			if w.covers(finding) {
+				w.used, waived = true, true
+			}
+		}
+		if severity := p.severity(finding); !waived && severity != severityOff {
+			finding.Severity = findings.Severity(severity)
+			kept = append(kept, finding)
+		}
+	}
+	for _, w := range waivers {
+		if !w.used && (len(input.Baseline) > 0 || !ComparesReleases(w.Rule)) {
+			mistakes = append(mistakes, w.unused(found))
+		}
+	}
+	return append(kept, mistakes...)
+}
+
+func (p Policy) severity(finding findings.Finding) string {
+	if finding.Rule == findings.Config {
+		return string(finding.Severity)
+	}
+	guarded := p.Publishing && (finding.Rule == findings.PlaintextSecret || ComparesReleases(finding.Rule))
+	for _, checks := range []project.Checks{p.Instances[finding.Bundle], p.Environment} {
+		blanket := checks.Severity[everyRule]
+		if guarded && blanket != string(findings.Error) && finding.Severity == findings.Error {
+			blanket = ""
+		}
+		if severity := cmp.Or(checks.Severity[string(finding.Rule)], blanket); severity != "" {
+			return severity
+		}
+	}
+	return string(finding.Severity)
+}
+
+type waiver struct {
+	project.Waiver
+	// bundle is the instance that stated it, or "" for the environment.
+	bundle string
+	object objects.Ref
+	used   bool
+}
+
+func (p Policy) waivers(input Input) (waivers []*waiver, mistakes findings.List) {
+	add := func(bundle string, checks project.Checks) {
+		for _, stated := range checks.Waive {
+			w := &waiver{Waiver: stated, bundle: bundle}
+			if stated.Object != "" {
+				if err := w.resolve(input); err != nil {
+					found, _ := findings.From(err)
+					mistakes = append(mistakes, found.In("", bundle)...)
+					continue
+				}
+			}
+			waivers = append(waivers, w)
+		}
+	}
+	add("", p.Environment)
+	for bundle, checks := range p.Instances {
+		add(bundle, checks)
+	}
+	return waivers, mistakes
+}
+
+// resolve reads the waiver's object, which must not stand for several.
+func (w *waiver) resolve(input Input) (err error) {
+	if w.object, err = objects.ParseRef(w.Object); err != nil {
+		return findings.Configf(w.Pos, "%v.", err).WithFix("write KIND/NAME or KIND/NAMESPACE/NAME")
+	}
+	var names []string
+	for _, o := range slices.Concat(w.object.Select(input.Objects), w.object.Select(input.Baseline)) {
+		// A name that is written out in full is never ambiguous, though a core kind has no group to write.
+		if o.ID() == objects.ID(w.object) {
+			return nil
+		}
+		if w.bundle == "" || w.bundle == o.Bundle {
+			names = append(names, o.ID().String())
+		}
+	}
+	if names = slices.Compact(slices.Sorted(slices.Values(names))); len(names) > 1 {
+		return findings.Configf(w.Pos, "The waiver's object %q could be any of %d objects.", w.Object, len(names)).
+			WithFix("name one of " + strings.Join(names, ", "))
+	}
+	return nil
+}
+
+func (w *waiver) covers(finding findings.Finding) bool {
+	return finding.Rule == w.Rule && (w.bundle == "" || w.bundle == finding.Bundle) && (w.Object == "" || w.object.Matches(objects.Blamed(finding)))
+}
+
+func (w *waiver) unused(found findings.List) findings.Finding {
+	finding := findings.Configf(w.Pos, "This waiver of %s matches no finding.", w.Rule).AsWarning().WithFix("remove it")
+	finding.Bundle = w.bundle
+	var blamed []string
+	for _, other := range found {
+		if other.Rule == w.Rule {
+			blamed = append(blamed, other.Object.Kind+"/"+other.Object.Name, objects.Blamed(other).String())
+		}
+	}
+	if meant := suggest.Closest(w.Object, blamed); meant != "" {
+		return finding.WithFixf("did you mean %q?", meant)
+	}
+	return finding
+}

@@ -1,0 +1,91 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"sluice.dev/sluice/internal/baseline"
+	"sluice.dev/sluice/internal/objects"
+	"sluice.dev/sluice/internal/project"
+	"sluice.dev/sluice/internal/render"
+	"sluice.dev/sluice/internal/report"
+)
+
+func (a *app) checkCommand() *cobra.Command {
+	var against string
+	var loose looseManifests
+	cmd := &cobra.Command{
+		Use:   "check [ENV...]",
+		Short: "Find what would fail on the cluster, in environments or in any manifests",
+		Long: `Check renders the named environments, or all, and reports findings. It writes nothing.
+With -f it checks anybody's manifests instead, and needs no project.
+
+--against adds the rules about upgrades. It takes a folder of environments such as golden,
+git:REV (golden/ at that revision), published, or a location. With -f it takes a path.`,
+		Example: `  sluice check --against git:origin/main
+  helm template my-release ./chart | sluice check -f - --platform openshift --kubernetes 1.33
+  sluice check -f overlays/prod --facts prod.yaml --against last-release.yaml`,
+		ValidArgsFunction: a.completeEnvironments,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := refuseEmpty(cmd, "against", "facts"); err != nil {
+				return err
+			}
+			if len(loose.paths) > 0 {
+				if len(args) > 0 {
+					return fmt.Errorf("-f checks manifests, not the environment %q; give each path its own -f", args[0])
+				}
+				return a.checkManifests(cmd.Context(), loose, against)
+			}
+			for _, flag := range []string{"platform", "kubernetes", "facts", "namespace", "severity"} {
+				if cmd.Flag(flag).Changed {
+					return errors.New("--" + flag + " needs -f: an environment states its own")
+				}
+			}
+			return a.checkEnvironments(cmd.Context(), args, against)
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&against, "against", "", "compare with the release in `BASE`")
+	flags.StringArrayVarP(&loose.paths, "filename", "f", nil, "check this file, folder or kustomization; `PATH` - is standard input; repeatable")
+	flags.StringVar(&loose.platform, "platform", "", "with -f: the cluster's platform, by `name`")
+	flags.StringVar(&loose.kubernetes, "kubernetes", "", "with -f: the cluster's `version`, such as 1.34")
+	flags.StringVar(&loose.facts, "facts", "", "with -f: a YAML, JSON or CUE `file` of further cluster facts")
+	flags.StringVarP(&loose.namespace, "namespace", "n", "", "with -f: the `namespace` that objects which name none are applied in")
+	flags.StringToStringVar(&loose.severity, "severity", nil, "with -f: `RULE=LEVEL`, where LEVEL is error, warning or off; repeatable")
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("platform", func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+		return project.Platforms(), cobra.ShellCompDirectiveNoFileComp
+	}))
+	return cmd
+}
+
+func (a *app) checkEnvironments(ctx context.Context, args []string, against string) error {
+	s, err := a.selectEnvironments(ctx, args)
+	if err != nil {
+		return err
+	}
+	var fresh collector[string]
+	if against != "" {
+		base, err := baseline.Open(ctx, s.project.Root, against)
+		if err != nil {
+			return fmt.Errorf("--against: %w", err)
+		}
+		s.options.Baseline = func(ctx context.Context, env *project.Environment) ([]*objects.Object, error) {
+			earlier, err := base.Objects(ctx, env)
+			if err == nil && len(earlier) == 0 {
+				fresh.add(env.Name)
+			}
+			return earlier, err
+		}
+	}
+	outcome, err := a.each(ctx, s, "", func(*render.Result) error { return nil })
+	if names := fresh.sortedBy(itself); len(names) > 0 {
+		a.notef("There is no earlier release to compare with for %s.", report.Names(names))
+	}
+	if err == nil {
+		a.summarize(fmt.Sprintf("Checked %s (%s): no errors", report.Count(len(s.names), "environment"), report.Count(outcome.Objects, "object")))
+	}
+	return err
+}

@@ -1,0 +1,42 @@
+package cli
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"sluice.dev/sluice/internal/cluster"
+	"sluice.dev/sluice/internal/project"
+)
+
+func (a *app) factsCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "facts ENV",
+		Short: "Show what Sluice believes about an environment's cluster",
+		Long:  "Facts prints an environment's cluster facts as CUE: the platform's profile, with the environment's own on top.",
+		Example: `  sluice facts kind
+  sluice facts kind > kind.cue && sluice check -f manifests/ --facts kind.cue`,
+		ValidArgsFunction: a.completeEnvironments,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) != 1 {
+				return errors.New("facts takes one environment: sluice facts ENV")
+			}
+			s, err := a.selectEnvironments(cmd.Context(), args)
+			if err != nil {
+				return err
+			}
+			env, err := s.project.Environment(args[0])
+			if err != nil {
+				return err
+			}
+			return a.printFacts(env.Cluster)
+		},
+	}
+}
+
+func (a *app) printFacts(facts *cluster.Facts) error {
+	a.document.Facts = facts
+	text, err := project.FormatFacts(facts)
+	a.printf("%s", text)
+	return err
+}

@@ -1,0 +1,56 @@
+package project
+
+import (
+	"path/filepath"
+
+	"cuelang.org/go/cue"
+	"cuelang.org/go/cue/ast"
+	"cuelang.org/go/cue/cuecontext"
+	"cuelang.org/go/cue/format"
+	"cuelang.org/go/cue/parser"
+
+	"sluice.dev/sluice/internal/cluster"
+	"sluice.dev/sluice/internal/doc"
+	"sluice.dev/sluice/internal/yamlio"
+)
+
+// ReadFacts reads a file of `cluster`'s fields, as CUE, YAML or JSON. It leaves checking them to [Facts].
+func ReadFacts(name string, text []byte) (*doc.Node, error) {
+	if filepath.Ext(name) != ".cue" {
+		return yamlio.ReadOne(name, text)
+	}
+	m := builtinModule()
+	m.names.Store(name, name)
+	where := scope{pos: doc.Pos{File: name, Line: 1}}
+	file, err := parser.ParseFile(name, yamlio.ToUTF8(text))
+	if err != nil {
+		return nil, m.explain(err, where)
+	}
+	pkg := &cuePackage{module: m, value: cuecontext.New().BuildFile(file), outline: outlineOf([]*ast.File{file}), pos: where.pos}
+	node, ok := pkg.data(pkg.value, pkg.outline, pkg.pos)
+	if !ok {
+		return nil, pkg.whyNotData(pkg.value, where)
+	}
+	return node, nil
+}
+
+// FormatFacts writes facts as the CUE that [ReadFacts] reads, and that fits inside an environment's `cluster`.
+func FormatFacts(facts *cluster.Facts) ([]byte, error) {
+	value := cuecontext.New().Encode(facts)
+	if err := value.Err(); err != nil {
+		return nil, err
+	}
+	fields, _ := value.Syntax(cue.Final()).(*ast.StructLit) // A Go struct encodes as one.
+	return format.Node(&ast.File{Decls: fields.Elts}, format.Simplify())
+}
+
+// ParseChecks reads severities and waivers that belong to no environment.
+func ParseChecks(node *doc.Node) (Checks, error) {
+	if !node.IsSet() {
+		return Checks{}, nil
+	}
+	if found := schemas().checks.check(node, doc.Path{}.Key("checks"), doc.Pos{}); len(found) > 0 {
+		return Checks{}, found
+	}
+	return readChecks(node), nil
+}

@@ -1,0 +1,59 @@
+package render
+
+import (
+	"path/filepath"
+
+	"sluice.dev/sluice/internal/check"
+	"sluice.dev/sluice/internal/doc"
+	"sluice.dev/sluice/internal/findings"
+	"sluice.dev/sluice/internal/objects"
+	"sluice.dev/sluice/internal/project"
+	"sluice.dev/sluice/internal/source"
+)
+
+// Manifests are somebody's finished objects, to be checked with no project and no functions.
+type Manifests struct {
+	Objects, Baseline []*objects.Object
+	// Findings are those from reading the objects.
+	Findings findings.List
+	// Cluster and Checks have the shapes that they have in an environment.
+	Cluster, Checks *doc.Node
+	// Dir is what the globs in cluster.crds are relative to.
+	Dir       string
+	Namespace string
+}
+
+// Check runs the rules on m. A mistake in Cluster or Checks is its error.
+func (m Manifests) Check() (Outcome, error) {
+	facts, err := project.Facts(m.Cluster)
+	if err != nil {
+		return Outcome{}, err
+	}
+	checks, err := project.ParseChecks(m.Checks)
+	if err != nil {
+		return Outcome{}, err
+	}
+	input := check.Input{Objects: m.Objects, Cluster: facts, Baseline: m.Baseline, Namespace: m.Namespace}
+	for _, glob := range facts.CRDs {
+		if !filepath.IsAbs(glob) {
+			glob = filepath.Join(m.Dir, glob)
+		}
+		crds, found, err := source.ReadPath(glob)
+		if err == nil {
+			err = found.Err()
+		}
+		if err != nil {
+			return Outcome{}, err
+		}
+		input.ClusterCRDs = append(input.ClusterCRDs, crds...)
+	}
+	// With a document unread, whatever refers to it would be blamed too.
+	for _, finding := range m.Findings {
+		if finding.Rule == findings.Config && finding.Severity == findings.Error {
+			return Outcome{Findings: m.Findings.Sorted()}, nil
+		}
+	}
+	report := new(check.Checker).Check(input)
+	found := check.Policy{Environment: checks}.Apply(input, append(report.Findings, m.Findings...))
+	return Outcome{Findings: found.Sorted(), Objects: len(m.Objects), Unchecked: report.Unchecked}, nil
+}
