@@ -64,10 +64,14 @@ func (m kubeletMove) pod(pod *doc.Node) *doc.Node {
 
 // move returns where a path on the node is on this cluster.
 func (m kubeletMove) move(name string) string {
-	if split, found := cluster.KnownKubeletPath(name, m.roots...); found && split.FollowsRoot() {
+	switch split, found := cluster.KnownKubeletPath(name, m.roots...); {
+	case !found:
+		return name
+	case split.FollowsRoot():
 		return m.to + split.Rest
+	default:
+		return cluster.DefaultKubeletDir + split.Rest
 	}
-	return name
 }
 
 func (m kubeletMove) container(container *doc.Node) *doc.Node {
