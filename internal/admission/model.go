@@ -22,6 +22,8 @@ type Reason struct {
 	At *doc.Node
 	// unsure marks a refusal that depends on what the cluster allocates to the namespace.
 	unsure bool
+	// fixedID marks the refusal of a user or a group that admission would have assigned.
+	fixedID bool
 }
 
 // Reasons are all that one policy refuses about a pod.
@@ -94,6 +96,26 @@ func (m *Model) Check(o *objects.Object) (finding findings.Finding, refused bool
 		finding = doubt(finding, "The controller of this kind may change the pod first.")
 	}
 	return finding, refused
+}
+
+// CheckElsewhere returns a warning for a workload that passes only because SCCs skip the default namespace,
+// which is what Helm writes when it is told of none.
+func (m *Model) CheckElsewhere(o *objects.Object) (finding findings.Finding, refused bool) {
+	if m.sccs == nil || o.Namespace() != "default" || !RunsPods(o) || m.firstSCC(o) != nil {
+		return finding, false
+	}
+	if finding, refused = m.refusedBySCCs(o); refused {
+		finding.Message = "SCCs skip namespace default, but any ordinary namespace would refuse this pod. " + finding.Message
+	}
+	return finding.AsWarning(), refused
+}
+
+// asTheFunctionDoes ends a fix for an object of a project, where PodAdmission can make the grant.
+func asTheFunctionDoes(o *objects.Object, level Level) string {
+	if o.Bundle == "" {
+		return ""
+	}
+	return fmt.Sprintf(", as PodAdmission does for %q: {allow: %q}", objects.ServiceAccount(o.PodSpec()), level)
 }
 
 // copiesTemplate reports whether o's pods are known to be just what its template says.

@@ -24,18 +24,22 @@ type Need struct {
 // Need returns the least that admits o's pods. With root, their images must be left to start as root.
 // A malformed pod needs nothing.
 func (m *Model) Need(o *objects.Object, root bool) Need {
+	return m.need(o, root, m.sccsApply(o.Namespace()))
+}
+
+func (m *Model) need(o *objects.Object, root, underSCCs bool) Need {
 	var need Need
 	plain := m.typed(o, nil)
 	if plain == nil {
 		return need
 	}
 	need.Level, need.Reasons = plain.level()
-	if !m.sccsApply(o.Namespace()) {
+	if !underSCCs {
 		return need
 	}
 	root = root && mayStartAsRoot(o.PodSpec())
 	suits := func(s *scc) bool { return s != nil && (!root || s.strategy("runAsUser") == runAsAny) }
-	chosen, _ := m.chooseSCC(o)
+	chosen := m.firstSCC(o)
 	if !suits(chosen) {
 		chosen = m.leastSCC(o, need.Level, suits)
 		if chosen == nil {

@@ -52,6 +52,9 @@ func (l Level) String() string { return LevelNames()[l] }
 // exemptNamespaces are those that distributions leave out when they enforce a default level.
 var exemptNamespaces = []string{"kube-system", "cis-operator-system", "compliance-operator-system", "tigera-operator"}
 
+// unlabelledNamespaces take the cluster's default level unless they are rendered: no one else makes them, to label them.
+var unlabelledNamespaces = []string{"", "default"}
+
 // Enforced returns the level that a namespace enforces: its label's, or else the cluster's default.
 func (m *Model) Enforced(namespace string) Level {
 	labels := m.namespaceMetadata(namespace).Get("labels")
@@ -196,11 +199,15 @@ func (m *Model) checkPodSecurity(o *objects.Object, admittedBy *scc) (finding fi
 		return finding, false
 	}
 	needed, _ := pod.level()
-	finding = o.Errorf(findings.PodAdmission, reasons[0].At, "%s enforces the %s Pod Security level, which would refuse this pod: %s.",
-		strings.TrimSpace("Namespace "+o.Namespace()), enforced, reasons)
+	enforcer := "Namespace " + o.Namespace()
+	if o.Namespace() == "" {
+		enforcer = "The cluster"
+	}
+	finding = o.Errorf(findings.PodAdmission, reasons[0].At, "%s enforces the %s Pod Security level, so this pod would never be created: %s.",
+		enforcer, enforced, reasons)
 	label := fmt.Sprintf("change the pod, or label the Namespace %s=%s", EnforceLabel, needed)
-	if m.namespaces[o.Namespace()] == nil {
+	if m.namespaces[o.Namespace()] == nil && !slices.Contains(unlabelledNamespaces, o.Namespace()) {
 		return doubt(finding, "That is the cluster's default; the Namespace is not rendered here, so its labels are out of sight.").WithFix(label), true
 	}
-	return finding.WithFixf("%s, as PodAdmission does for %q: {allow: %q}", label, objects.ServiceAccount(pod.source), needed), true
+	return finding.WithFix(label + asTheFunctionDoes(o, needed)), true
 }

@@ -2,8 +2,8 @@ package admission
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
+	"strings"
 
 	"sluice.dev/sluice/internal/doc"
 	"sluice.dev/sluice/internal/findings"
@@ -103,13 +103,19 @@ func (m *Model) chooseSCC(o *objects.Object) (chosen *scc, admitted bool) {
 	if !m.sccsApply(o.Namespace()) {
 		return nil, true
 	}
+	chosen = m.firstSCC(o)
+	return chosen, chosen != nil
+}
+
+// firstSCC returns the first SCC open to o's account that admits its pods, or nil.
+func (m *Model) firstSCC(o *objects.Object) *scc {
 	account, pinned := rbac.AccountOf(o), requiredSCC(o)
 	for _, s := range m.sccs {
 		if (pinned == "" || pinned == s.name) && m.mayUse(account, s) == rbac.Yes && len(m.refusals(s, o)) == 0 {
-			return s, true
+			return s
 		}
 	}
-	return nil, false
+	return nil
 }
 
 func requiredSCCNode(o *objects.Object) *doc.Node {
@@ -149,7 +155,8 @@ func (m *Model) refusedBySCCs(o *objects.Object) (finding findings.Finding, refu
 			"This pod requires SCC %s, which nothing rendered here grants to service account %s, so it would be refused.", pinned, account)
 	} else {
 		finding = o.Errorf(findings.PodAdmission, reasons[0].At,
-			"No SCC open to service account %s admits this pod, so it would never be created. Under %s, %s.", account, closest, reasons)
+			"No SCC open to service account %s admits this pod, so it would never be created "+
+				`("unable to validate against any security context constraint"). Under %s, %s.`, account, closest, reasons)
 	}
 	switch {
 	case unseen != "":
@@ -159,7 +166,11 @@ func (m *Model) refusedBySCCs(o *objects.Object) (finding findings.Finding, refu
 	case o.Is("", "Pod"):
 		finding = doubt(finding, "Whoever applies a bare Pod lends it their own SCCs.")
 	}
-	return finding.WithFix(m.sccFix(o)), true
+	fix := m.sccFix(o)
+	if len(reasons) > 0 && !slices.ContainsFunc(reasons, func(r Reason) bool { return !r.fixedID }) {
+		fix = strings.Replace(fix, "change the pod", "leave the ids unset for OpenShift to assign", 1)
+	}
+	return finding.WithFix(fix), true
 }
 
 // bindsUnseenSCC reports whether the account may use an SCC whose rules are not in sight.
@@ -177,12 +188,12 @@ func (m *Model) bindsUnseenSCC(account rbac.Account, pinned string) bool {
 }
 
 func (m *Model) sccFix(o *objects.Object) string {
-	need := m.Need(o, false)
+	need := m.need(o, false, true)
 	grant := "render an SCC that allows this"
 	if need.SCC != "" {
 		grant = "bind the account to ClusterRole " + rbac.SCCRolePrefix + need.SCC
 	} else if !need.Tailored {
 		return "change the pod, or grant the account an SCC that allows this"
 	}
-	return fmt.Sprintf("change the pod, or %s, as PodAdmission does for %q: {allow: %q}", grant, objects.ServiceAccount(o.PodSpec()), need.Level)
+	return "change the pod, or " + grant + asTheFunctionDoes(o, need.Level)
 }

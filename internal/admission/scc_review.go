@@ -159,12 +159,16 @@ func parseRanges(text string) []idRange {
 // id checks a fixed user or group. With no ranges, the cluster has yet to allocate them.
 func (r *review) id(field string, n *doc.Node, ranges []idRange) {
 	id, fixed := n.Int()
+	before := len(r.reasons)
 	switch {
 	case !fixed || slices.ContainsFunc(ranges, func(r idRange) bool { return r.low <= id && id <= r.high }):
 	case len(ranges) == 0:
 		r.add(n, id >= firstAllocatedID, "%s %d must be in the range that the cluster allocates to the namespace", field, id)
 	default:
 		r.refuse(n, "%s %d must be from %d to %d", field, id, ranges[0].low, ranges[0].high)
+	}
+	if len(r.reasons) > before {
+		r.reasons[before].fixedID = true
 	}
 }
 

@@ -1,0 +1,120 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"sluice.dev/sluice/internal/cluster"
+	"sluice.dev/sluice/internal/doc"
+	"sluice.dev/sluice/internal/findings"
+	"sluice.dev/sluice/internal/objects"
+	"sluice.dev/sluice/internal/transform"
+)
+
+// kubeletDir finds a kubelet path that is wrong for this cluster: one that the KubeletDir function would move.
+func kubeletDir(x *index) {
+	root := path.Clean(cmp.Or(x.facts.KubeletDir, cluster.DefaultKubeletDir))
+	for _, w := range x.workloads {
+		if !mentionsKubelet(w.pod, root) {
+			continue
+		}
+		moved, paths := transform.MoveKubeletPaths(w.pod, root)
+		for len(paths) > 0 {
+			first := paths[0].From
+			sameMistake := func(p transform.MovedPath) bool {
+				return p.From.Root == first.Root && p.From.FollowsRoot() == first.FollowsRoot()
+			}
+			group := slices.DeleteFunc(slices.Clone(paths), func(p transform.MovedPath) bool { return !sameMistake(p) })
+			x.reportAbout(w, wrongKubeletRoot(x.facts, w, root, group))
+			paths = slices.DeleteFunc(paths, sameMistake)
+		}
+		// Roots are settled above, so the registration is judged as if they were right.
+		for _, container := range moved.Get("containers").Items() {
+			kubeletRegistration(x, w, moved, container)
+		}
+	}
+}
+
+func mentionsKubelet(n *doc.Node, root string) bool {
+	for _, field := range n.Fields() {
+		if mentionsKubelet(field.Value, root) {
+			return true
+		}
+	}
+	return strings.Contains(n.Str(), "kubelet") || strings.Contains(n.Str(), root) ||
+		slices.ContainsFunc(n.Items(), func(item *doc.Node) bool { return mentionsKubelet(item, root) })
+}
+
+// wrongKubeletRoot words one finding for all the paths of a pod that share a wrong root.
+func wrongKubeletRoot(facts *cluster.Facts, w *workload, root string, paths []transform.MovedPath) findings.Finding {
+	blamed, volume := kubeletPathToBlame(w.pod, paths)
+	truth := fmt.Sprintf("The kubelet on %s lives in %s, not %s", facts.Platform, root, blamed.From.Root)
+	if !blamed.From.FollowsRoot() {
+		root = cluster.DefaultKubeletDir
+		truth = fmt.Sprintf("The kubelet listens for device plugins under %s whatever its root, not under %s", root, blamed.From.Root)
+	}
+	right := root + blamed.From.Rest
+	outcome, certain := "so the container may look for its files where there are none", false
+	switch {
+	case volume != nil && kubeletVolume(w.pod, right) != nil:
+		outcome = "so this volume is of no use, although the pod mounts the right path too"
+	case kubeletVolumeMustExist(volume):
+		outcome, certain = `so this pod would stay in ContainerCreating ("hostPath type check failed")`, true
+	case volume != nil:
+		outcome, certain = "so this pod would get an empty folder that the kubelet never looks in", true
+	case servesKubeletVolumes(w.pod):
+		outcome, certain = "so the driver and the kubelet would name different paths, and volumes would not mount", true
+	}
+	fix := "use " + right
+	if len(paths) > 1 {
+		fix += fmt.Sprintf(", and %s in all %d places in this pod", root, len(paths))
+	}
+	if w.Bundle != "" {
+		fix += ", or remove `adapt: false` from the instance"
+	}
+	finding := w.Errorf(findings.KubeletDir, blamed.In, "%s, %s.", truth, outcome).WithFix(fix)
+	if !certain {
+		return finding.AsWarning()
+	}
+	return finding
+}
+
+// kubeletPathToBlame prefers the path that fails first. volume is its hostPath, if it is a volume's.
+func kubeletPathToBlame(pod *doc.Node, paths []transform.MovedPath) (blamed transform.MovedPath, volume *doc.Node) {
+	blamed = paths[0]
+	for hostPath := range pod.All("volumes", doc.Each, "hostPath") {
+		i := slices.IndexFunc(paths, func(p transform.MovedPath) bool { return p.In == hostPath.Get("path") })
+		if i >= 0 && (volume == nil || kubeletVolumeMustExist(hostPath) && !kubeletVolumeMustExist(volume)) {
+			blamed, volume = paths[i], hostPath
+		}
+	}
+	return blamed, volume
+}
+
+func kubeletVolumeMustExist(hostPath *doc.Node) bool {
+	kind := hostPath.Get("type").Str()
+	return kind != "" && !strings.HasSuffix(kind, "OrCreate")
+}
+
+// kubeletVolume returns the pod's volume of that path on the node, or nil.
+func kubeletVolume(pod *doc.Node, name string) *doc.Node {
+	for _, volume := range pod.Get("volumes").Items() {
+		if path.Clean(volume.Get("hostPath", "path").Str()) == path.Clean(name) {
+			return volume
+		}
+	}
+	return nil
+}
+
+// servesKubeletVolumes reports whether a pod is a CSI node plugin, which opens the very paths that the kubelet sends.
+func servesKubeletVolumes(pod *doc.Node) bool {
+	for container := range objects.Containers(pod) {
+		if container.Get("volumeMounts").Find("mountPropagation", "Bidirectional") != nil || kubeletFlag(container, kubeletRegistrationFlag).at != nil {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,186 @@
+package check
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"sluice.dev/sluice/internal/cluster"
+	"sluice.dev/sluice/internal/doc"
+)
+
+const (
+	controlPlaneNodeLabel = "node-role.kubernetes.io/control-plane"
+	masterNodeLabel       = "node-role.kubernetes.io/master"
+	hostnameNodeLabel     = "kubernetes.io/hostname"
+	osNodeLabel           = "kubernetes.io/os"
+	uninitializedTaint    = "node.cloudprovider.kubernetes.io/uninitialized"
+	requiredToSchedule    = "requiredDuringSchedulingIgnoredDuringExecution"
+)
+
+// automaticNodeLabels start the keys that kubelets and clouds set, which a pool need not list.
+var automaticNodeLabels = []string{
+	"kubernetes.io/", "beta.kubernetes.io/", "topology.kubernetes.io/", "failure-domain.beta.kubernetes.io/", "node.kubernetes.io/instance-type",
+}
+
+// A placementOdds says whether a pod can land in a pool. A greater one is worse.
+type placementOdds uint8
+
+const (
+	placementFits placementOdds = iota
+	placementDoubtful
+	placementRefused
+)
+
+// A placementVerdict is what keeps a pod out of a pool. The zero one is nothing.
+type placementVerdict struct {
+	odds placementOdds
+	at   *doc.Node
+	// key is the label that does not match, unless taint is set.
+	key   string
+	taint *cluster.Taint
+}
+
+func (v placementVerdict) and(other placementVerdict) placementVerdict {
+	if other.odds > v.odds {
+		return other
+	}
+	return v
+}
+
+type placementPool struct {
+	name string
+	cluster.NodePool
+}
+
+// A placement is the scheduler's view of the pools that have nodes, by name.
+type placement struct {
+	pools []placementPool
+	// uninitialized says that the taint which a cloud controller manager clears is still there.
+	uninitialized bool
+}
+
+func newPlacement(facts *cluster.Facts) placement {
+	var p placement
+	for _, name := range slices.Sorted(maps.Keys(facts.Nodes)) {
+		if pool := facts.Nodes[name]; pool.Count == nil || *pool.Count > 0 {
+			p.pools = append(p.pools, placementPool{name, pool})
+		}
+	}
+	return p
+}
+
+func (p placement) best(w *workload) placementOdds {
+	best := placementRefused
+	for _, pool := range p.pools {
+		best = min(best, p.judge(w, pool).odds)
+	}
+	return best
+}
+
+func (p placement) judge(w *workload, pool placementPool) (verdict placementVerdict) {
+	for _, field := range w.pod.Get("nodeSelector").Fields() {
+		verdict = verdict.and(p.require(pool, field.Key, "In", []*doc.Node{field.Value}, field.Value))
+	}
+	var anyTerm placementVerdict
+	for i, term := range w.pod.Get("affinity", "nodeAffinity", requiredToSchedule, "nodeSelectorTerms").Items() {
+		var all placementVerdict
+		for _, e := range term.Get("matchExpressions").Items() {
+			all = all.and(p.require(pool, e.Get("key").Str(), e.Get("operator").Str(), e.Get("values").Items(), e))
+		}
+		if i == 0 || all.odds < anyTerm.odds {
+			anyTerm = all
+		}
+	}
+	verdict = verdict.and(anyTerm)
+	for i, taint := range pool.Taints {
+		if taint.Effect == "PreferNoSchedule" || taint.Key == uninitializedTaint && !p.uninitialized || toleratesTaint(w, taint) {
+			continue
+		}
+		refusal := placementVerdict{odds: placementRefused, at: w.pod.Get("tolerations"), taint: &pool.Taints[i]}
+		if w.pod.Get("runtimeClassName").IsSet() {
+			refusal.odds = placementDoubtful // The class may add tolerations.
+		}
+		verdict = verdict.and(refusal)
+	}
+	return verdict
+}
+
+func (p placement) require(pool placementPool, key, operator string, values []*doc.Node, at *doc.Node) placementVerdict {
+	value, listed := pool.Labels[key]
+	if placementMatches(value, listed, operator, values) {
+		return placementVerdict{}
+	}
+	verdict := placementVerdict{odds: placementRefused, at: at, key: key}
+	switch role := pool.Labels[controlPlaneNodeLabel]; {
+	case listed && key == osNodeLabel:
+		verdict.odds = placementDoubtful // Profiles assume that there are no Windows nodes.
+	case listed:
+	case slices.ContainsFunc(automaticNodeLabels, func(prefix string) bool { return strings.HasPrefix(key, prefix) }):
+		return placementVerdict{}
+	case key == masterNodeLabel && role != "" && placementMatches(role, true, operator, values):
+		verdict.odds = placementDoubtful // Where the role has a value, some releases keep its older name too.
+	case key != controlPlaneNodeLabel && key != masterNodeLabel && !p.lists(key):
+		verdict.odds = placementDoubtful
+	}
+	return verdict
+}
+
+func (p placement) lists(key string) bool {
+	return slices.ContainsFunc(p.pools, func(pool placementPool) bool {
+		_, listed := pool.Labels[key]
+		return listed
+	})
+}
+
+// placementMatches applies one requirement to a label. An unknown operator is another rule's, and matches.
+func placementMatches(value string, present bool, operator string, values []*doc.Node) bool {
+	switch operator {
+	case "In", "NotIn":
+		among := present && slices.ContainsFunc(values, func(n *doc.Node) bool { return n.Text() == value })
+		return among == (operator == "In")
+	case "Exists", "DoesNotExist":
+		return present == (operator == "Exists")
+	case "Gt", "Lt":
+		have, err := strconv.Atoi(value)
+		return err == nil && slices.ContainsFunc(values, func(n *doc.Node) bool {
+			limit, _ := strconv.Atoi(n.Text())
+			return have != limit && have > limit == (operator == "Gt")
+		})
+	}
+	return true
+}
+
+// daemonTolerations are the conditions, under node.kubernetes.io/, that a DaemonSet's pods tolerate unasked.
+var daemonTolerations = []string{"disk-pressure", "memory-pressure", "pid-pressure", "unschedulable"}
+
+func toleratesTaint(w *workload, taint cluster.Taint) bool {
+	if condition, found := strings.CutPrefix(taint.Key, "node.kubernetes.io/"); found {
+		forDaemons := slices.Contains(daemonTolerations, condition) || condition == "network-unavailable" && w.pod.Get("hostNetwork").IsTrue()
+		if taint.Effect == "NoExecute" && (condition == "not-ready" || condition == "unreachable") ||
+			taint.Effect == "NoSchedule" && forDaemons && w.Kind() == "DaemonSet" {
+			return true
+		}
+	}
+	return slices.ContainsFunc(w.pod.Get("tolerations").Items(), func(t *doc.Node) bool {
+		key, effect, operator := t.Get("key").Str(), t.Get("effect").Str(), t.Get("operator").Str()
+		return (effect == "" || effect == taint.Effect) && (key == "" || key == taint.Key) &&
+			(operator != "" && operator != "Equal" || t.Get("value").Text() == taint.Value)
+	})
+}
+
+// explain is a clause that follows the pool's name.
+func (v placementVerdict) explain(pool placementPool) string {
+	value, listed := pool.Labels[v.key]
+	switch {
+	case v.taint != nil:
+		return fmt.Sprintf("has the taint %s:%s, which the pod does not tolerate", strings.TrimSuffix(v.taint.Key+"="+v.taint.Value, "="), v.taint.Effect)
+	case listed:
+		return fmt.Sprintf("has %s=%q", v.key, value)
+	case v.odds == placementDoubtful:
+		return "is not known to have the label " + v.key
+	}
+	return "has no label " + v.key
+}

@@ -1,0 +1,108 @@
+package check
+
+import (
+	"slices"
+	"strings"
+
+	"sluice.dev/sluice/internal/credential"
+	"sluice.dev/sluice/internal/doc"
+	"sluice.dev/sluice/internal/findings"
+	"sluice.dev/sluice/internal/objects"
+)
+
+// plaintextSecret finds a Secret's values, and likely credentials elsewhere. No finding holds the value.
+func plaintextSecret(x *index) {
+	for _, o := range slices.Concat(x.objects, x.shadowed) {
+		kind := o.GroupKind()
+		switch {
+		case o.Get("sops", "mac").IsSet():
+		case kind == objects.GroupKind{Kind: "Secret"}:
+			plaintextValues(x, o)
+		case kind == objects.GroupKind{Kind: "ConfigMap"}:
+			plaintextScan{x, o}.walk("", o.Get("data"))
+		case kind.Kind == "StorageClass":
+			plaintextScan{x, o}.walk("", o.Get("parameters"))
+		case kind.Kind == "SealedSecret":
+			plaintextScan{x, o}.walk("", o.Get("spec", "template"))
+		case strings.Contains(kind.Group, ".") && !strings.HasSuffix(kind.Group, ".k8s.io"):
+			plaintextScan{x, o}.walk("", o.Root)
+		default:
+			for container := range objects.Containers(o.PodSpec()) {
+				for _, field := range [...]string{"command", "args", "env", "lifecycle", "livenessProbe", "readinessProbe", "startupProbe"} {
+					plaintextScan{x, o}.walk("", container.Get(field))
+				}
+			}
+		}
+	}
+}
+
+func plaintextValues(x *index, secret *objects.Object) {
+	var keys []string
+	var first *doc.Node
+	for _, field := range slices.Concat(secret.Get("data").Fields(), secret.Get("stringData").Fields()) {
+		if field.Value.Text() != "" && !slices.Contains(keys, field.Key) {
+			if keys = append(keys, field.Key); first == nil {
+				first = field.Value
+			}
+		}
+	}
+	if first == nil {
+		return
+	}
+	finding := secret.Errorf(findings.PlaintextSecret, first,
+		"This Secret holds a value for %s, which anyone who can read the manifests or their history could read. Base64 is not encryption.",
+		strings.Join(keys, ", ")).
+		WithFix("make it with an ExternalSecret or a SealedSecret, encrypt it with SOPS, or create it apart and list it under the cluster's existing")
+	finding.Sensitive = true
+	x.report(finding)
+}
+
+// A plaintextScan looks through one object for likely credentials.
+type plaintextScan struct {
+	x *index
+	o *objects.Object
+}
+
+// walk looks at n, whose name is its key, or the name or flag beside it.
+func (s plaintextScan) walk(name string, n *doc.Node) {
+	for _, field := range n.Fields() {
+		if field.Key == "value" {
+			s.walk(n.Get("name").Str(), field.Value)
+		} else if field.Key != "valueFrom" && field.Key != "openAPIV3Schema" {
+			s.walk(field.Key, field.Value)
+		}
+	}
+	flag := ""
+	for _, item := range n.Items() {
+		if strings.HasPrefix(item.Str(), "-") {
+			s.walk("", item)
+			if flag = item.Str(); strings.ContainsAny(flag, "= ") {
+				flag = ""
+			}
+		} else {
+			s.walk(flag, item)
+			flag = ""
+		}
+	}
+	if n.Kind() == doc.StringKind {
+		s.text(name, n)
+	}
+}
+
+func (s plaintextScan) text(name string, n *doc.Node) {
+	what := credential.In(n.Str())
+	if what == "" && credential.Named(name, n.Str()) && s.x.find("", "Secret", s.o.Namespace(), n.Str()) == nil {
+		what = "a literal value for " + name
+	}
+	if what == "" {
+		return
+	}
+	fix := "move it to a Secret, and refer to that"
+	if s.o.PodSpec() != nil {
+		fix = "move it to a Secret, and read it into a variable with valueFrom.secretKeyRef"
+	}
+	finding := s.o.Errorf(findings.PlaintextSecret, n,
+		"This holds %s, which looks like a credential. Anyone who can read the manifests or this %s could read it.", what, s.o.Kind()).WithFix(fix).AsWarning()
+	finding.Sensitive = true
+	s.x.report(finding)
+}

@@ -1,0 +1,124 @@
+package check
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"sluice.dev/sluice/internal/doc"
+	"sluice.dev/sluice/internal/findings"
+)
+
+// rolloutDeadlock finds a rollout or a drain that can never finish.
+func rolloutDeadlock(x *index) {
+	p, scale := newPlacement(x.facts), newScaling(x)
+	for _, w := range x.workloads {
+		switch replicas, _ := scale.least(w); {
+		case x.unreadable[w.Object]:
+		case w.Is("apps", "DaemonSet"):
+			rolloutOfDaemons(x, w)
+		case w.Is("apps", "Deployment") && rolloutOnlySurges(w.Get("spec", "strategy"), replicas):
+			if !rolloutWithoutRoom(x, p, w, replicas) {
+				rolloutWithoutVolume(x, p, w)
+			}
+		}
+	}
+	drainDeadlock(x, scale)
+}
+
+// rolloutShare resolves a number or a percentage of total.
+func rolloutShare(n *doc.Node, total int64, roundUp bool) (share int64, ok bool) {
+	digits, isPercentage := strings.CutSuffix(n.Str(), "%")
+	percent, err := strconv.ParseInt(digits, 10, 32)
+	switch {
+	case !isPercentage || err != nil:
+		return n.Int()
+	case roundUp:
+		return (percent*total + 99) / 100, true
+	}
+	return percent * total / 100, true
+}
+
+// rolloutOnlySurges reports whether no old pod may stop until a new one is ready.
+func rolloutOnlySurges(strategy *doc.Node, replicas int64) bool {
+	unavailable, stated := rolloutShare(strategy.Get("rollingUpdate", "maxUnavailable"), replicas, false)
+	if !stated {
+		unavailable = replicas / 4
+	}
+	// When both come to 0, the controller lets one pod go.
+	surge, stated := rolloutShare(strategy.Get("rollingUpdate", "maxSurge"), replicas, true)
+	return replicas > 0 && strategy.Get("type").Str() != "Recreate" && unavailable == 0 && (!stated || surge > 0)
+}
+
+func rolloutWithoutRoom(x *index, p placement, w *workload, replicas int64) (reported bool) {
+	for _, exclusion := range podExclusions(w) {
+		room, known := p.room(w, exclusion.topology)
+		if exclusion.perRevision || known && room != replicas { // With less room the pods are unschedulable to begin with.
+			continue
+		}
+		when := "With no " + exclusion.unit() + " to spare"
+		if !known {
+			when = "Unless there is a " + exclusion.unit() + " to spare"
+		}
+		finding := w.Errorf(findings.RolloutDeadlock, exclusion.at,
+			"%s, and maxUnavailable comes to 0 of %d, so no old pod stops first. %s, an update's new pod would stay Pending for ever.",
+			exclusion, replicas, when).WithFix("set spec.strategy.rollingUpdate to {maxSurge: 0, maxUnavailable: 1}")
+		if !known {
+			finding = finding.AsWarning()
+		}
+		x.report(finding)
+		return true
+	}
+	return false
+}
+
+func rolloutWithoutVolume(x *index, p placement, w *workload) {
+	const fix = "set spec.strategy.type to Recreate, or use a StatefulSet"
+	for name := range w.pod.All("volumes", doc.Each, "persistentVolumeClaim", "claimName") {
+		claim := x.find("", "PersistentVolumeClaim", w.Namespace(), name.Str())
+		if claim == nil {
+			continue
+		}
+		switch modes := claim.Get("spec", "accessModes").Strs(); {
+		case slices.Contains(modes, "ReadWriteOncePod"):
+			x.report(w.Errorf(findings.RolloutDeadlock, name,
+				"Claim %s is ReadWriteOncePod, and maxUnavailable comes to 0, so an update's new pod would stay Pending while the old one keeps the volume.",
+				name.Str()).WithFix(fix))
+			return
+		case slices.Equal(modes, []string{"ReadWriteOnce"}) && rolloutMayChangeNode(x, p, w, claim.Get("spec", "volumeName").Str()):
+			x.report(w.Errorf(findings.RolloutDeadlock, name,
+				"Claim %s is ReadWriteOnce, and maxUnavailable comes to 0, so if an update's new pod lands on another node "+
+					`it would wait for ever ("Multi-Attach error") while the old one keeps the volume.`, name.Str()).WithFix(fix).AsWarning())
+			return
+		}
+	}
+}
+
+// rolloutMayChangeNode reports whether a new pod can land where the old pod's volume cannot follow.
+func rolloutMayChangeNode(x *index, p placement, w *workload, volumeName string) bool {
+	if volume := x.find("", "PersistentVolume", "", volumeName); volume != nil &&
+		slices.ContainsFunc([]string{"hostPath", "local", "nfs"}, func(kind string) bool { return volume.Get("spec", kind).IsSet() }) {
+		return false
+	}
+	staysTogether := slices.ContainsFunc(w.pod.Get("affinity", "podAffinity", requiredToSchedule).Items(), func(term *doc.Node) bool {
+		return term.Get("topologyKey").Str() == hostnameNodeLabel && placementTermSelectsOwn(w, term)
+	})
+	nodes, known := p.room(w, hostnameNodeLabel)
+	return !staysTogether && (!known || nodes > 1)
+}
+
+// rolloutOfDaemons finds a DaemonSet that surges, and so needs two of its pods on one node.
+func rolloutOfDaemons(x *index, w *workload) {
+	strategy := w.Get("spec", "updateStrategy")
+	if surge, _ := rolloutShare(strategy.Get("rollingUpdate", "maxSurge"), 1, true); surge == 0 || strategy.Get("type").Str() == "OnDelete" {
+		return
+	}
+	for _, exclusion := range podExclusions(w) {
+		if !exclusion.perRevision {
+			x.report(w.Errorf(findings.RolloutDeadlock, strategy.Get("rollingUpdate", "maxSurge"),
+				"%s, but maxSurge starts the new pod beside the old one, so an update's new pod would stay Pending for ever.", exclusion).
+				WithFix("set spec.updateStrategy.rollingUpdate to {maxSurge: 0, maxUnavailable: 1}"))
+			return
+		}
+	}
+}

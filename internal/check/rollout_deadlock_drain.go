@@ -1,0 +1,72 @@
+package check
+
+import (
+	"fmt"
+
+	"sluice.dev/sluice/internal/findings"
+	"sluice.dev/sluice/internal/objects"
+)
+
+type drainLabel struct{ namespace, key, value string }
+
+// drainDeadlock finds a budget that allows no eviction. The pods run, and some teams mean it, so it is a warning.
+func drainDeadlock(x *index, scale scaling) {
+	budgets := x.ofKind("policy", "PodDisruptionBudget")
+	if len(budgets) == 0 {
+		return
+	}
+	// A label with no key stands for the whole namespace.
+	labelled := map[drainLabel][]*workload{}
+	for _, w := range x.workloads {
+		whole := drainLabel{namespace: w.Namespace()}
+		labelled[whole] = append(labelled[whole], w)
+		for _, field := range w.labels.Fields() {
+			label := drainLabel{whole.namespace, field.Key, field.Value.Text()}
+			labelled[label] = append(labelled[label], w)
+		}
+	}
+	for _, budget := range budgets {
+		candidates := labelled[drainLabel{namespace: budget.Namespace()}]
+		for _, field := range budget.Get("spec", "selector", "matchLabels").Fields() {
+			if fewer := labelled[drainLabel{budget.Namespace(), field.Key, field.Value.Text()}]; len(fewer) < len(candidates) {
+				candidates = fewer
+			}
+		}
+		if !x.unreadable[budget] {
+			drainOfBudget(x, scale, budget, candidates)
+		}
+	}
+}
+
+func drainOfBudget(x *index, scale scaling, budget *objects.Object, candidates []*workload) {
+	var pods int64
+	when, more := "", "run more replicas"
+	for _, w := range candidates {
+		if !placementSelects(budget.Get("spec", "selector"), w.labels) {
+			continue
+		}
+		replicas, autoscaler := scale.least(w)
+		if w.Kind() == "DaemonSet" {
+			return // A drain leaves these, and their number is not known.
+		}
+		if autoscaler != nil {
+			when, more = fmt.Sprintf(" while autoscaler %s rests at its minimum", autoscaler.Name()), "raise the autoscaler's minReplicas"
+		}
+		pods += max(replicas, 0)
+	}
+	if pods == 0 {
+		return
+	}
+	const outcome = `a node drain would never finish ("Cannot evict pod as it would violate the pod's disruption budget")`
+	least, most := budget.Get("spec", "minAvailable"), budget.Get("spec", "maxUnavailable")
+	if needed, stated := rolloutShare(least, pods, true); stated && needed >= pods {
+		fix := "use maxUnavailable: 1 instead"
+		if least.Str() != "100%" {
+			fix += ", or " + more
+		}
+		x.report(budget.Errorf(findings.RolloutDeadlock, least, "minAvailable comes to %d of %d pods%s, so %s.", needed, pods, when, outcome).
+			WithFix(fix).AsWarning())
+	} else if spare, stated := rolloutShare(most, pods, true); stated && spare == 0 {
+		x.report(budget.Errorf(findings.RolloutDeadlock, most, "maxUnavailable is 0, so %s.", outcome).WithFix("set maxUnavailable to 1").AsWarning())
+	}
+}
