@@ -106,8 +106,6 @@ var specialTypes = map[string]string{
 	"meta.v1.Duration":         stored.String,
 	"meta.v1.FieldsV1":         stored.Any,
 	"meta.v1.MicroTime":        stored.MicroTime,
-	"meta.v1.ConditionStatus":  stored.String,
-	"meta.v1.StatusReason":     stored.String,
 	"pkg.types.NodeName":       stored.String,
 	"meta.v1.Time":             stored.Time,
 	"pkg.runtime.RawExtension": stored.Any,

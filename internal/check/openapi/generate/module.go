@@ -22,7 +22,7 @@ var stableVersion = regexp.MustCompile(`^v\d+$`)
 
 // fromModule returns the schema that one version of k8s.io/api describes. No server confirms it, so it
 // requires no field and restricts no string that the previous minor did not. What the module does not
-// define, such as ObjectMeta and CRDs, stays as it was.
+// define, which is CRDs and APIServices, stays as it was.
 func fromModule(ctx context.Context, version string, previous *stored.Schema) (*stored.Schema, error) {
 	root, err := download(ctx, "k8s.io/api@"+version)
 	if err != nil {
@@ -32,6 +32,11 @@ func fromModule(ctx context.Context, version string, previous *stored.Schema) (*
 	if err != nil {
 		return nil, err
 	}
+	machinery, err := download(ctx, "k8s.io/apimachinery@"+version)
+	if err != nil {
+		return nil, err
+	}
+	dirs = append(dirs, filepath.Join(machinery, "pkg", "apis", "meta", "v1"))
 	m := module{types: map[string]goType{}, constants: map[string][]string{}}
 	for _, dir := range dirs {
 		if err := m.parse(dir); err != nil {
@@ -82,7 +87,11 @@ func (t goType) canBeApplied() bool {
 
 func (m module) definition(t goType, previous stored.Definition) stored.Definition {
 	definition := stored.Definition{}
-	for _, source := range t.expr.(*ast.StructType).Fields.List {
+	structure, isStruct := t.expr.(*ast.StructType)
+	if !isStruct {
+		return nil
+	}
+	for _, source := range structure.Fields.List {
 		var tag reflect.StructTag
 		if source.Tag != nil {
 			tag = reflect.StructTag(strings.Trim(source.Tag.Value, "`"))
