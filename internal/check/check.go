@@ -46,6 +46,7 @@ type Report struct {
 var rules = []func(*index){
 	duplicateObject,
 	schema,
+	invalidValue,
 	kubeletDir,
 	podAdmission,
 	leaderElectionRBAC,

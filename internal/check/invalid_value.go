@@ -1,6 +1,8 @@
 package check
 
 import (
+	"fmt"
+
 	"sluice.dev/sluice/internal/check/values"
 	"sluice.dev/sluice/internal/findings"
 )
@@ -18,14 +20,26 @@ func invalidValue(x *index) {
 		}
 	}
 	minor := x.facts.Minor()
+	var largeCRDs findings.List
 	for _, o := range x.objects {
 		if x.unreadable[o] {
 			continue
 		}
 		for _, f := range values.Check(o, minor) {
-			if !reported[place{f.Object, f.Field}] {
+			switch _, isCRD := o.DefinedKind(); {
+			case reported[place{f.Object, f.Field}]:
+			case isCRD && values.NeedsServerSideApply(f):
+				largeCRDs = append(largeCRDs, f)
+			default:
 				x.report(f)
 			}
 		}
+	}
+	// Large CRDs come by the dozen, and one change in how they are applied serves them all.
+	if len(largeCRDs) > 1 {
+		largeCRDs[0].Message += fmt.Sprintf(" It is the first of %d such CRDs.", len(largeCRDs))
+	}
+	if len(largeCRDs) > 0 {
+		x.report(largeCRDs[0])
 	}
 }

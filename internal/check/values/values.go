@@ -20,6 +20,16 @@ type kind struct {
 }
 
 var kinds = map[objects.GroupKind]kind{
+	{Kind: "Pod"}:                        {check: (*validator).barePod},
+	{Kind: "PodTemplate"}:                {check: (*validator).podTemplateObject},
+	{Kind: "ReplicationController"}:      {check: (*validator).replicationController},
+	{Group: "apps", Kind: "DaemonSet"}:   {check: (*validator).daemonSet},
+	{Group: "apps", Kind: "Deployment"}:  {check: (*validator).deployment},
+	{Group: "apps", Kind: "ReplicaSet"}:  {check: (*validator).replicaSet},
+	{Group: "apps", Kind: "StatefulSet"}: {name: statefulSetName, check: (*validator).statefulSet},
+	{Group: "batch", Kind: "CronJob"}:    {name: cronJobName, check: (*validator).cronJob},
+	{Group: "batch", Kind: "Job"}:        {check: (*validator).job},
+
 	{Kind: "Namespace"}: {name: dnsLabel},
 }
 
@@ -31,5 +41,6 @@ func Check(o *objects.Object, minor int) findings.List {
 	if k.check != nil {
 		k.check(v, o.Root)
 	}
+	v.size()
 	return v.found
 }
