@@ -41,6 +41,8 @@ var laterFailures = map[string]*regexp.Regexp{
 	"a StatefulSet's pods and claims are validated when they are made": regexp.MustCompile(
 		`^StatefulSet (invalid-value|schema) spec\.(template\.spec|volumeClaimTemplates)`),
 	"a StatefulSet's name must leave room for its pods' labels": regexp.MustCompile(`^StatefulSet invalid-value metadata\.name`),
+	"the kubelet cannot run the pod":                            regexp.MustCompile(`^\w+ invalid-value .*(InvalidImageName|unknown storage medium|CreateContainerConfigError|over the container's own files|could never start|would be evicted)`),
+	"a CronJob's Jobs are validated when they are made":         regexp.MustCompile(`^CronJob invalid-value spec\.jobTemplate\.metadata`),
 	"a headless Service stays headless":                         regexp.MustCompile(`^Service immutable-field .*stay headless`),
 }
 
