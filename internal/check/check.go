@@ -45,6 +45,7 @@ type Report struct {
 // even read, and later ones about the same mistake leave those alone.
 var rules = []func(*index){
 	duplicateObject,
+	apiNotServed,
 	schema,
 	invalidValue,
 	kubeletDir,
