@@ -87,7 +87,7 @@ func (f *format) explain(s string) (problem, fix string) {
 
 // text refuses a string, even an empty one, that is not in the format.
 func (v *validator) text(n *doc.Node, f *format) bool {
-	if n.Kind() != doc.StringKind || f.allows(n.Str()) {
+	if n.Kind() != doc.StringKind && !v.nullItem(n) || f.allows(n.Str()) {
 		return true
 	}
 	problem, fix := f.explain(n.Str())

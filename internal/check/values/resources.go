@@ -1,6 +1,7 @@
 package values
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -87,7 +88,8 @@ func (v *validator) requestsAndLimits(resources *doc.Node) {
 			v.refuse(n, fmt.Sprintf("The request for %s is %s and its limit %s, but for this resource they must be equal", f.Key, n.Text(), f.Value.Text()),
 				"remove the request, which defaults to the limit")
 		case order > 0:
-			v.refuse(n, fmt.Sprintf("The request for %s, %s, is above its limit, %s", f.Key, n.Text(), f.Value.Text()), "lower the request, or raise the limit")
+			v.refuse(n, fmt.Sprintf("The request for %s, %s, is above its limit, %s", f.Key, n.Text(), cmp.Or(f.Value.Text(), "null")),
+				"lower the request, or raise the limit")
 		}
 	}
 	for _, f := range requests.Fields() {
@@ -109,6 +111,9 @@ func (v *validator) requestsAndLimits(resources *doc.Node) {
 func (v *validator) amount(f doc.Field, resources *doc.Node) (amount resource.Quantity, ok bool) {
 	if !v.containerResourceName(f) {
 		return amount, false
+	}
+	if f.Value.Kind() == doc.NullKind {
+		return amount, true // The server reads it as 0.
 	}
 	amount, ok = v.quantity(f.Value)
 	amount.RoundUp(resource.Milli)

@@ -128,6 +128,9 @@ func (v *validator) securityContext(spec, context *doc.Node) {
 	v.securityProfile(context.Get("seccompProfile"))
 	v.text(context.Get("seccompProfile", "localhostProfile"), relativePath)
 	v.securityProfile(context.Get("appArmorProfile"))
+	if context.Get("appArmorProfile", "type").Str() == "Localhost" {
+		v.required(context.Get("appArmorProfile"), "localhostProfile")
+	}
 	for _, option := range context.Get("windowsOptions").Fields() {
 		if option.Value.Kind() == doc.StringKind {
 			v.required(context.Get("windowsOptions"), option.Key)
@@ -148,9 +151,10 @@ func (v *validator) securityProfile(profile *doc.Node) {
 	if !v.required(profile, "type") || !v.oneOf(profile.Get("type"), "RuntimeDefault", "Localhost", "Unconfined") {
 		return
 	}
-	if local := profile.Get("localhostProfile"); profile.Get("type").Str() == "Localhost" {
+	switch local, isLocal := profile.Get("localhostProfile"), profile.Get("type").Str() == "Localhost"; {
+	case isLocal && !local.IsSet():
 		v.required(profile, "localhostProfile")
-	} else if local.IsSet() {
+	case !isLocal && local.IsSet():
 		v.refuse(local, "`localhostProfile` may be set only when `type` is Localhost", "remove `localhostProfile`")
 	}
 }

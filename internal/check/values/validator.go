@@ -90,11 +90,20 @@ func blank(n *doc.Node) bool {
 	return !n.IsSet() || n.Kind() == doc.StringKind && n.Str() == "" || n.Kind() == doc.ListKind && n.Len() == 0
 }
 
+// nullItem reports whether n is a null in a list, which the server reads as an empty item and not as an absent one.
+func (v *validator) nullItem(n *doc.Node) bool {
+	if n.Kind() != doc.NullKind {
+		return false
+	}
+	path, _ := v.object.Root.PathTo(n)
+	return len(path) > 0 && path[len(path)-1].Kind != doc.ByKey
+}
+
 // required refuses each of the keys that is blank in the map parent.
 func (v *validator) required(parent *doc.Node, keys ...string) bool {
 	ok := true
 	for _, key := range keys {
-		if parent.Kind() == doc.MapKind && blank(parent.Get(key)) {
+		if blank(parent.Get(key)) && (parent.Kind() == doc.MapKind || v.nullItem(parent)) {
 			v.refuseField(parent, key, "`"+key+"` is required, and is missing or empty", "set `"+key+"`")
 			ok = false
 		}
@@ -176,7 +185,7 @@ func (v *validator) atMostOne(parent *doc.Node, keys ...string) string {
 // exactlyOne is atMostOne that also refuses a map with none of the keys.
 func (v *validator) exactlyOne(parent *doc.Node, keys ...string) string {
 	first := v.atMostOne(parent, keys...)
-	if first == "" && parent.Kind() == doc.MapKind {
+	if first == "" && (parent.Kind() == doc.MapKind || v.nullItem(parent)) {
 		choices := "`" + strings.Join(keys, "`, `") + "`"
 		v.refuse(parent, v.subject(parent)+" needs one of "+choices, "set one of "+choices)
 	}
