@@ -22,7 +22,8 @@ const (
 
 // automaticNodeLabels start the keys that kubelets and clouds set, which a pool need not list.
 var automaticNodeLabels = []string{
-	"kubernetes.io/", "beta.kubernetes.io/", "topology.kubernetes.io/", "failure-domain.beta.kubernetes.io/", "node.kubernetes.io/instance-type",
+	hostnameNodeLabel, osNodeLabel, "kubernetes.io/arch", "node.kubernetes.io/instance-type",
+	"topology.kubernetes.io/", "beta.kubernetes.io/", "failure-domain.beta.kubernetes.io/",
 }
 
 // A placementOdds says whether a pod can land in a pool. A greater one is worse.
