@@ -35,6 +35,7 @@ func invalidValue(x *index) {
 			}
 		}
 	}
+	x.report(values.SharedNodePorts(x.ofKind("", "Service"))...)
 	// Large CRDs come by the dozen, and one change in how they are applied serves them all.
 	if len(largeCRDs) > 1 {
 		largeCRDs[0].Message += fmt.Sprintf(" It is the first of %d such CRDs.", len(largeCRDs))

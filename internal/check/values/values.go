@@ -30,7 +30,35 @@ var kinds = map[objects.GroupKind]kind{
 	{Group: "batch", Kind: "CronJob"}:    {name: cronJobName, check: (*validator).cronJob},
 	{Group: "batch", Kind: "Job"}:        {check: (*validator).job},
 
-	{Kind: "Namespace"}: {name: dnsLabel},
+	{Kind: "ConfigMap"}:             {check: (*validator).configMap},
+	{Kind: "Endpoints"}:             {check: (*validator).endpoints},
+	{Kind: "LimitRange"}:            {check: (*validator).limitRange},
+	{Kind: "Namespace"}:             {name: dnsLabel, check: (*validator).namespace},
+	{Kind: "PersistentVolume"}:      {check: (*validator).persistentVolume},
+	{Kind: "PersistentVolumeClaim"}: {check: (*validator).persistentVolumeClaim},
+	{Kind: "ResourceQuota"}:         {check: (*validator).resourceQuota},
+	{Kind: "Secret"}:                {check: (*validator).secret},
+	{Kind: "Service"}:               {name: dnsLabel, check: (*validator).service},
+
+	{Group: "admissionregistration.k8s.io", Kind: "MutatingWebhookConfiguration"}:   {check: (*validator).webhookConfiguration},
+	{Group: "admissionregistration.k8s.io", Kind: "ValidatingWebhookConfiguration"}: {check: (*validator).webhookConfiguration},
+
+	{Group: "apiregistration.k8s.io", Kind: "APIService"}:   {name: pathSegment, check: (*validator).apiService},
+	{Group: "autoscaling", Kind: "HorizontalPodAutoscaler"}: {check: (*validator).autoscaler},
+	{Group: "discovery.k8s.io", Kind: "EndpointSlice"}:      {check: (*validator).endpointSlice},
+	{Group: "networking.k8s.io", Kind: "Ingress"}:           {check: (*validator).ingress},
+	{Group: "networking.k8s.io", Kind: "IngressClass"}:      {check: (*validator).ingressClass},
+	{Group: "networking.k8s.io", Kind: "NetworkPolicy"}:     {check: (*validator).networkPolicy},
+	{Group: "node.k8s.io", Kind: "RuntimeClass"}:            {check: (*validator).runtimeClass},
+	{Group: "policy", Kind: "PodDisruptionBudget"}:          {name: pathSegment, check: (*validator).disruptionBudget},
+	{Group: "scheduling.k8s.io", Kind: "PriorityClass"}:     {check: (*validator).priorityClass},
+	{Group: "storage.k8s.io", Kind: "CSIDriver"}:            {check: (*validator).csiDriver},
+	{Group: "storage.k8s.io", Kind: "StorageClass"}:         {check: (*validator).storageClass},
+
+	{Group: rbacGroup, Kind: "ClusterRole"}:        {name: pathSegment, check: (*validator).role},
+	{Group: rbacGroup, Kind: "ClusterRoleBinding"}: {name: pathSegment, check: (*validator).roleBinding},
+	{Group: rbacGroup, Kind: "Role"}:               {name: pathSegment, check: (*validator).role},
+	{Group: rbacGroup, Kind: "RoleBinding"}:        {name: pathSegment, check: (*validator).roleBinding},
 }
 
 // Check returns what is wrong with o's values on Kubernetes 1.minor.

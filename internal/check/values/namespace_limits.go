@@ -1,0 +1,174 @@
+package values
+
+import (
+	"slices"
+	"strings"
+
+	"sluice.dev/sluice/internal/doc"
+)
+
+var (
+	computeNames = []string{"cpu", "memory", "ephemeral-storage"}
+	// countedNames are the kinds that a quota counts without the prefix count/.
+	countedNames = []string{
+		"pods", "services", "services.nodeports", "services.loadbalancers", "replicationcontrollers",
+		"resourcequotas", "secrets", "configmaps", "persistentvolumeclaims",
+	}
+	quotaScopes = []string{"Terminating", "NotTerminating", "BestEffort", "NotBestEffort", "PriorityClass", "CrossNamespacePodAffinity", "VolumeAttributesClass"}
+
+	computeResource = &format{
+		"a container's resource", "cpu, memory, ephemeral-storage, hugepages-SIZE, or a name with a domain such as example.com/gpu", 0,
+		func(s string) bool {
+			return isQualifiedName(s) && (strings.Contains(s, "/") && (!strings.HasPrefix(s, "requests.") || strings.Contains(s, "kubernetes.io/")) ||
+				slices.Contains(computeNames, s) || strings.HasPrefix(s, "hugepages-"))
+		},
+	}
+	quotaResource = &format{
+		"something that a quota can limit", "a name such as requests.cpu, limits.memory, requests.storage, pods or count/deployments.apps", 0, isQuotaResource,
+	}
+	storageResource = &format{
+		"a resource", "a name such as storage", 0, func(s string) bool { return s == "storage" || isQuotaResource(s) },
+	}
+	namespaceFinalizer = &format{
+		"a finalizer's name", "kubernetes, or a name with a domain such as example.com/cleanup", 0,
+		func(s string) bool {
+			return isQualifiedName(s) && (strings.Contains(s, "/") || s == "kubernetes" || s == "orphan" || s == "foregroundDeletion")
+		},
+	}
+)
+
+func isQuotaResource(s string) bool {
+	requested := strings.TrimPrefix(s, "requests.")
+	return isQualifiedName(s) && (strings.Contains(s, "/") || s == "requests.storage" || strings.HasPrefix(requested, "hugepages-") ||
+		slices.Contains(countedNames, s) || slices.Contains(computeNames, requested) || slices.Contains(computeNames, strings.TrimPrefix(s, "limits.")))
+}
+
+func (v *validator) namespace(root *doc.Node) {
+	v.eachText(root.Get("spec", "finalizers"), namespaceFinalizer)
+}
+
+// amounts checks a map from resources to quantities.
+func (v *validator) amounts(amounts *doc.Node, name *format) {
+	for _, f := range amounts.Fields() {
+		if !v.key(f, name) {
+			continue
+		}
+		counted := slices.Contains(countedNames, f.Key) || isCountedResource(f.Key)
+		if quantity, ok := v.quantity(f.Value); ok && counted && quantity.MilliValue()%1000 != 0 {
+			v.refuse(f.Value, v.subject(f.Value)+" is "+f.Value.Text()+", but it counts whole things", "use a whole number")
+		}
+	}
+}
+
+// isCountedResource reports whether a name with a domain is that of a device or a kind, which come in whole units.
+func isCountedResource(name string) bool {
+	return strings.Contains(name, "/") && !strings.Contains(name, "kubernetes.io/") && !strings.HasPrefix(name, "requests.")
+}
+
+func (v *validator) resourceQuota(root *doc.Node) {
+	spec := root.Get("spec")
+	v.amounts(spec.Get("hard"), quotaResource)
+	v.quotaScopes(spec.Get("scopes").Items(), spec.Get("hard"))
+	expressions := spec.Get("scopeSelector", "matchExpressions")
+	v.quotaScopes(slices.Collect(expressions.All(doc.Each, "scopeName")), spec.Get("hard"))
+	for _, term := range expressions.Items() {
+		operator := term.Get("operator")
+		switch scope := term.Get("scopeName").Str(); {
+		case scope != "PriorityClass" && scope != "VolumeAttributesClass" && !v.strictlyOneOf(operator, "Exists"):
+		case !v.strictlyOneOf(operator, "In", "NotIn", "Exists", "DoesNotExist"):
+		case operator.Str() == "In" || operator.Str() == "NotIn":
+			v.required(term, "values")
+		default:
+			v.forbidden(term.Get("values"), "when `operator` is Exists or DoesNotExist")
+		}
+	}
+}
+
+func (v *validator) quotaScopes(scopes []*doc.Node, hard *doc.Node) {
+	for _, scope := range scopes {
+		if !v.strictlyOneOf(scope, quotaScopes...) {
+			continue
+		}
+		if opposite, negated := strings.CutPrefix(scope.Str(), "Not"); negated && slices.ContainsFunc(scopes, func(n *doc.Node) bool { return n.Str() == opposite }) {
+			v.refuse(scope, "The scopes "+opposite+" and "+scope.Str()+" exclude each other", "make two quotas")
+		}
+		for _, f := range hard.Fields() {
+			if !strings.Contains(f.Key, "/") && isQuotaResource(f.Key) && !scopeCovers(scope.Str(), f.Key) {
+				v.refuse(f.Value, "A quota with the scope "+scope.Str()+" cannot limit "+f.Key, "move it to a quota without that scope")
+			}
+		}
+	}
+}
+
+func scopeCovers(scope, resource string) bool {
+	switch scope {
+	case "BestEffort":
+		return resource == "pods"
+	case "VolumeAttributesClass":
+		return resource == "persistentvolumeclaims" || resource == "requests.storage"
+	default:
+		return resource == "pods" || strings.HasSuffix(resource, "cpu") || strings.HasSuffix(resource, "memory")
+	}
+}
+
+func (v *validator) limitRange(root *doc.Node) {
+	limits := root.Get("spec", "limits")
+	v.unique(limits, "type")
+	for _, limit := range limits.Items() {
+		kind, name := limit.Get("type"), storageResource
+		if v.requiredText(limit, "type", qualifiedName) && !strings.Contains(kind.Str(), "/") {
+			v.oneOf(kind, "Pod", "Container", "PersistentVolumeClaim")
+		}
+		switch kind.Str() {
+		case "Container":
+			name = computeResource
+		case "Pod":
+			name = computeResource
+			for _, key := range []string{"default", "defaultRequest"} {
+				if limit.Get(key).Len() > 0 {
+					v.forbidden(limit.Get(key), "when `type` is Pod")
+				}
+			}
+		case "PersistentVolumeClaim":
+			if limit.Get("min", "storage") == nil && limit.Get("max", "storage") == nil {
+				v.refuse(limit, "A limit on claims needs `min.storage` or `max.storage`", "set one of them")
+			}
+		}
+		for _, bound := range limit.Fields() {
+			for _, f := range bound.Value.Fields() {
+				v.key(f, name)
+				v.limitOrder(limit, bound.Key, f)
+			}
+		}
+	}
+}
+
+// limitOrder holds one amount of a LimitRange to its place: min, defaultRequest, default, max.
+func (v *validator) limitOrder(limit *doc.Node, bound string, f doc.Field) {
+	amount, ok := quantityOf(f.Value)
+	if !ok {
+		return
+	}
+	order := []string{"min", "defaultRequest", "default", "max"}
+	place := slices.Index(order, bound)
+	if place < 0 {
+		low, hasLow := quantityOf(limit.Get("min", f.Key))
+		high, hasHigh := quantityOf(limit.Get("max", f.Key))
+		ratio := amount.AsApproximateFloat64()
+		if ratio < 1 || hasLow && hasHigh && low.Cmp(high) <= 0 && amount.MilliValue() > 1000 && float64(amount.MilliValue())*float64(low.MilliValue()) > 1000*float64(high.MilliValue()) {
+			v.refuse(f.Value, "The ratio for "+f.Key+" must be from 1 to `max` divided by `min`", "use a ratio in that range")
+		}
+		return
+	}
+	for _, higher := range order[place+1:] {
+		other, ok := quantityOf(limit.Get(higher, f.Key))
+		switch {
+		case !ok:
+		case amount.Cmp(other) > 0:
+			v.refuse(f.Value, "`"+bound+"` for "+f.Key+" is "+f.Value.Text()+", above `"+higher+"`, which is "+limit.Get(higher, f.Key).Text(),
+				"keep them in the order min, defaultRequest, default, max")
+		case bound == "defaultRequest" && higher == "default" && amount.Cmp(other) != 0 && (isCountedResource(f.Key) || strings.HasPrefix(f.Key, "hugepages-")):
+			v.refuse(f.Value, f.Key+" cannot be overcommitted, so its `defaultRequest` must equal its `default`", "make the two equal")
+		}
+	}
+}
