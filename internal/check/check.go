@@ -48,12 +48,16 @@ var rules = []func(*index){
 	apiNotServed,
 	schema,
 	invalidValue,
+	missingReference,
+	selectorMismatch,
 	kubeletDir,
+	configNotMounted,
 	podAdmission,
 	leaderElectionRBAC,
 	unschedulable,
 	rolloutDeadlock,
 	plaintextSecret,
+	prerequisite,
 }
 
 // A Checker keeps the schemas that it has loaded. It is safe for concurrent use, and its zero value is ready.

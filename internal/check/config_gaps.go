@@ -1,0 +1,132 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"sluice.dev/sluice/internal/objects"
+	"sluice.dev/sluice/internal/suggest"
+)
+
+// gap reports whether there is reason to think that a file is not there.
+func (c *configCheck) gap(in configContainer, n configPath) (configGap, bool) {
+	if !n.isFile() || slices.ContainsFunc(in.mounts, func(m configMount) bool { return m.dir == n.file || strings.HasPrefix(m.dir, n.file+"/") }) {
+		return configGap{}, false
+	}
+	mount, name := coveringMount(in.mounts, n.file)
+	if mount == nil {
+		if configIsAmbient(n.file) {
+			return configGap{}, false
+		}
+		return c.misplaced(in, n.file, "no mount of the container covers that path")
+	}
+	if host := mount.volume.Get("hostPath", "path"); host != nil {
+		if holder, found := c.idleHolder(in.w, path.Base(n.file), true); found {
+			return configGap{
+				why: fmt.Sprintf("that is the node's own %s, while the %s that holds %s is mounted nowhere", path.Join(host.Str(), name), holder.Kind+" "+holder.Name, path.Base(n.file)),
+				fix: fmt.Sprintf("make the volume %s the %s %s in place of the hostPath", mount.at.Get("name").Str(), holder.Kind, holder.Name),
+			}, true
+		}
+	}
+	content := c.content(in.w, mount.volume)
+	if !content.closed || content.has(name) || mount.at.Get("subPathExpr").IsSet() {
+		return configGap{}, false
+	}
+	if len(content.absent) > 0 {
+		id := content.absent[0]
+		maker, _ := c.runtimeMaker(id)
+		return configGap{why: fmt.Sprintf("nothing provides the optional %s %s that is mounted there", id.Kind, id.Name), fix: c.fixMissing(id)}, maker == nil && !n.variable && !n.scripted
+	}
+	if mount.subPath != "" && !content.has(path.Clean(mount.subPath)) {
+		return configGap{}, false // The subPath has its own finding.
+	}
+	gap := c.lacking(in, mount, name)
+	if mount.subPath != "" && slices.Contains(content.names(), mount.subPath) {
+		gap.why = fmt.Sprintf("subPath makes %s the file itself, not a folder", mount.dir)
+		gap.fix = "set mountPath to the file's whole path, or remove subPath"
+	}
+	return gap, gap.why != ""
+}
+
+// lacking explains a name that a volume does not have.
+func (c *configCheck) lacking(in configContainer, m *configMount, name string) configGap {
+	content := c.content(in.w, m.volume)
+	names := content.names()
+	gap := configGap{why: fmt.Sprintf("the volume %s holds no files", m.at.Get("name").Str()), certain: true, fix: "add a file " + name + " to the volume"}
+	if len(content.sources) > 0 {
+		gap.fix = fmt.Sprintf("give the %s %s a key %s", content.sources[0].Kind, content.sources[0].Name, path.Base(name))
+	}
+	for _, id := range content.sources {
+		held, _ := c.provide(id)
+		switch {
+		case held.mayHold(name) || held.mayHold(path.Base(name)) && !slices.Contains(names, path.Base(name)):
+			gap.fix = fmt.Sprintf("list the key %s under the volume's items, with the path %s", path.Base(name), name)
+		case c.required(id, name) || c.runtimeWriter(id, held) != nil:
+			gap.certain = false
+		}
+	}
+	if len(names) > 0 {
+		gap.why = fmt.Sprintf("the volume %s holds only %s", m.at.Get("name").Str(), strings.Join(names[:min(len(names), 8)], ", "))
+		if len(names) > 8 {
+			gap.why += fmt.Sprintf(" and %d more", len(names)-8)
+		}
+		if near := suggest.Closest(name, names); near != "" || len(names) == 1 {
+			gap.fix += fmt.Sprintf(", or name the file %s", cmp.Or(near, names[0]))
+		}
+	}
+	return gap
+}
+
+// misplaced looks for a file that the image might hold among those that the manifests supply.
+func (c *configCheck) misplaced(in configContainer, file, why string) (configGap, bool) {
+	base := path.Base(file)
+	for _, m := range in.mounts {
+		for _, f := range c.content(in.w, m.volume).files {
+			if actual := configPathOf(m, f); actual != "" && (path.Base(actual) == base || f.key == base) {
+				return configGap{why: why + ", and the file is mounted at " + actual, fix: "use " + actual + ", or move the mount"}, true
+			}
+		}
+	}
+	for _, volume := range in.w.pod.Get("volumes").Items() {
+		if c.content(in.w, volume).has(base) {
+			name := volume.Get("name").Str()
+			return configGap{why: why + ", though the pod's volume " + name + " holds " + base, fix: fmt.Sprintf("mount the volume %s at %s in this container", name, path.Dir(file))}, true
+		}
+	}
+	// Many programs have a file of such a name, so another pod's says nothing about this one.
+	common := slices.Contains([]string{"config", "tls", "ca", "token", "settings", "application"}, strings.TrimSuffix(base, path.Ext(base)))
+	holder, found := c.idleHolder(in.w, base, common)
+	return configGap{
+		why: fmt.Sprintf("%s, though the %s %s holds %s", why, holder.Kind, holder.Name, base),
+		fix: fmt.Sprintf("mount the %s %s at %s", holder.Kind, holder.Name, path.Dir(file)),
+	}, found
+}
+
+// idleHolder finds a Secret or ConfigMap beside w that has a key and, if asked, that no pod mounts.
+func (c *configCheck) idleHolder(w *workload, key string, unmounted bool) (objects.ID, bool) {
+	if c.idle == nil {
+		c.idle, c.used = map[[2]string][]objects.ID{}, map[objects.ID]bool{}
+		for _, id := range slices.Concat(c.all(objects.GroupKind{Kind: "ConfigMap"}), c.all(objects.GroupKind{Kind: "Secret"})) {
+			held, _ := c.provide(id)
+			for _, key := range held.keys() {
+				c.idle[[2]string{id.Namespace, key}] = append(c.idle[[2]string{id.Namespace, key}], id)
+			}
+		}
+		for _, other := range c.workloads {
+			for _, volume := range other.pod.Get("volumes").Items() {
+				for _, id := range c.content(other, volume).sources {
+					c.used[id] = true
+				}
+			}
+		}
+	}
+	for _, id := range c.idle[[2]string{w.Namespace(), key}] {
+		if !unmounted || !c.used[id] {
+			return id, true
+		}
+	}
+	return objects.ID{}, false
+}

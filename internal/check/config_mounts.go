@@ -1,0 +1,151 @@
+package check
+
+import (
+	"cmp"
+	"encoding/base64"
+	"path"
+	"slices"
+	"strings"
+
+	"sluice.dev/sluice/internal/cluster"
+	"sluice.dev/sluice/internal/doc"
+	"sluice.dev/sluice/internal/objects"
+)
+
+// A configMount is one of a container's mounts.
+type configMount struct {
+	at, volume   *doc.Node
+	dir, subPath string
+}
+
+func configMountsOf(w *workload, c *doc.Node) (mounts []configMount) {
+	for _, at := range c.Get("volumeMounts").Items() {
+		mounts = append(mounts, configMount{
+			at: at, volume: w.pod.Get("volumes").Find("name", at.Get("name").Str()),
+			dir: path.Clean(at.Get("mountPath").Str()), subPath: at.Get("subPath").Str(),
+		})
+	}
+	return mounts
+}
+
+// coveringMount returns the deepest mount that a path lies in, and the path within its volume.
+func coveringMount(mounts []configMount, file string) (mount *configMount, inVolume string) {
+	for i, m := range mounts {
+		if rest, within := cluster.CutDir(file, m.dir); within && (mount == nil || len(m.dir) > len(mount.dir)) {
+			mount, inVolume = &mounts[i], strings.TrimPrefix(path.Join(m.subPath, rest), "/")
+		}
+	}
+	return mount, inVolume
+}
+
+// A configFile is one file of a volume.
+type configFile struct {
+	name, key string
+	source    objects.ID
+	held      provision
+}
+
+// text returns the file's content where it is known, and the object and node that hold it.
+func (f configFile) text() (text string, holder *objects.Object, at *doc.Node) {
+	if f.held.rendered == nil {
+		at = f.held.templates.Get(f.key)
+		return at.Str(), f.held.maker, at
+	}
+	holder = f.held.rendered
+	if at = holder.Get("stringData", f.key); at != nil {
+		return at.Str(), holder, at
+	}
+	if at = holder.Get("data", f.key); f.source.Kind == "Secret" {
+		decoded, _ := base64.StdEncoding.DecodeString(at.Str()) // What is not base64 is another rule's concern.
+		return string(decoded), holder, at
+	}
+	return at.Str(), holder, at
+}
+
+// A configVolume is what the kubelet writes into a volume.
+type configVolume struct {
+	files   []configFile
+	sources []objects.ID
+	// closed says that there are no other files. absent lists the optional sources that nothing provides.
+	closed bool
+	absent []objects.ID
+}
+
+func (p *providers) volumeContent(w *workload, volume *doc.Node) *configVolume {
+	content := &configVolume{}
+	sources := volume.Get("projected", "sources").Items()
+	if volume.Get("configMap").IsSet() || volume.Get("secret").IsSet() || volume.Get("downwardAPI").IsSet() {
+		sources = []*doc.Node{volume}
+	}
+	content.closed = len(sources) > 0
+	for _, source := range sources {
+		for _, field := range source.Fields() {
+			switch field.Key {
+			case "name":
+			case "configMap":
+				p.addConfigSource(content, providedID("", "ConfigMap", w.Namespace(), field.Value.Get("name").Str()), field.Value)
+			case "secret":
+				p.addConfigSource(content, providedID("", "Secret", w.Namespace(), cmp.Or(field.Value.Get("secretName"), field.Value.Get("name")).Str()), field.Value)
+			case "downwardAPI":
+				for _, item := range field.Value.Get("items").Items() {
+					content.files = append(content.files, configFile{name: path.Clean(item.Get("path").Str())})
+				}
+			case "serviceAccountToken", "clusterTrustBundle":
+				content.files = append(content.files, configFile{name: path.Clean(field.Value.Get("path").Str())})
+			default:
+				content.closed = false
+			}
+		}
+	}
+	return content
+}
+
+func (p *providers) addConfigSource(content *configVolume, id objects.ID, source *doc.Node) {
+	held, found := p.provide(id)
+	optional := source.Get("optional").IsTrue()
+	content.sources = append(content.sources, id)
+	if !found && optional && !p.required(id, "") {
+		content.absent = append(content.absent, id)
+		return
+	}
+	// A missing object or key that is not optional is a missing reference, and is not reported again.
+	if items := source.Get("items").Items(); len(items) > 0 {
+		for _, item := range items {
+			if key := item.Get("key").Str(); !optional || !found || held.mayHold(key) {
+				content.files = append(content.files, configFile{path.Clean(item.Get("path").Str()), key, id, held})
+			}
+		}
+		return
+	}
+	content.closed = content.closed && found && !held.open
+	for _, key := range held.keys() {
+		content.files = append(content.files, configFile{key, key, id, held})
+	}
+}
+
+// has reports whether a name is one of the volume's files or folders.
+func (v *configVolume) has(name string) bool {
+	name = strings.TrimPrefix(name, "..data/")
+	return name == "" || name == "." || name == "..data" || slices.ContainsFunc(v.files, func(f configFile) bool {
+		_, within := cluster.CutDir(f.name, name)
+		return within
+	})
+}
+
+func (v *configVolume) names() (names []string) {
+	for _, f := range v.files {
+		names = append(names, f.name)
+	}
+	return names
+}
+
+// configPathOf returns where a mount puts one of its volume's files, or "".
+func configPathOf(m configMount, f configFile) string {
+	if m.subPath == "" {
+		return path.Join(m.dir, f.name)
+	}
+	if rest, within := cluster.CutDir(f.name, path.Clean(m.subPath)); within {
+		return m.dir + rest
+	}
+	return ""
+}

@@ -1,0 +1,150 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"sluice.dev/sluice/internal/doc"
+	"sluice.dev/sluice/internal/findings"
+	"sluice.dev/sluice/internal/objects"
+)
+
+// configNotMounted finds a flag, variable or setting that names a file which no mount supplies.
+func configNotMounted(x *index) {
+	c := &configCheck{providers: newProviders(x), volumes: map[configVolumeKey]*configVolume{}, settings: map[*doc.Node][]configPath{}, said: map[configSaid]bool{}}
+	for _, w := range x.workloads {
+		if !x.unreadable[w.Object] {
+			for container := range objects.Containers(w.pod) {
+				c.container(configContainer{w, container, configMountsOf(w, container)})
+			}
+		}
+	}
+}
+
+type configCheck struct {
+	*providers
+	volumes  map[configVolumeKey]*configVolume
+	settings map[*doc.Node][]configPath
+	said     map[configSaid]bool
+	// idle holds the Secrets and ConfigMaps by namespace and key, and used those that some pod mounts. Both are filled on demand.
+	idle map[[2]string][]objects.ID
+	used map[objects.ID]bool
+}
+
+type configVolumeKey struct {
+	w      *workload
+	volume *doc.Node
+}
+
+type configSaid struct {
+	about *objects.Object
+	file  string
+}
+
+type configContainer struct {
+	w      *workload
+	spec   *doc.Node
+	mounts []configMount
+}
+
+// A configGap says why a file is not there.
+type configGap struct {
+	why, fix string
+	certain  bool
+}
+
+func (c *configCheck) content(w *workload, volume *doc.Node) *configVolume {
+	key := configVolumeKey{w, volume}
+	if c.volumes[key] == nil {
+		c.volumes[key] = c.volumeContent(w, volume)
+	}
+	return c.volumes[key]
+}
+
+func (c *configCheck) fail(in configContainer, at *doc.Node, file, message string, gap configGap) {
+	if said := (configSaid{in.w.Object, file}); !c.said[said] {
+		c.said[said] = true
+		finding := in.w.Errorf(findings.ConfigNotMounted, at, "%s", message).WithFix(gap.fix)
+		if !gap.certain {
+			finding = finding.AsWarning()
+		}
+		c.reportAbout(in.w, finding)
+	}
+}
+
+func (c *configCheck) container(in configContainer) {
+	paths := c.configPaths(in.w, in.spec)
+	named := func(file string) bool {
+		return slices.ContainsFunc(paths, func(n configPath) bool { return n.file == file })
+	}
+	for _, m := range in.mounts {
+		content := c.content(in.w, m.volume)
+		if m.subPath != "" && content.closed && len(content.absent) == 0 && !content.has(path.Clean(m.subPath)) {
+			gap := c.lacking(in, &m, path.Clean(m.subPath))
+			gap.certain = gap.certain && (named(m.dir) || path.Ext(m.dir) != "")
+			c.fail(in, m.at.Get("subPath"), m.dir, fmt.Sprintf("The subPath %s is no file of its volume: %s. The kubelet would mount an empty folder at %s.", m.subPath, gap.why, m.dir), gap)
+		}
+	}
+	for _, n := range paths {
+		if gap, missing := c.gap(in, n); missing {
+			outcome := "The program would fail with \"no such file or directory\"."
+			if gap.certain = gap.certain && !n.scripted && (n.by == "" || !n.variable || configSays(n.by, configInputWords) || strings.Contains(strings.ToUpper(n.by), "CONFIG")); !gap.certain {
+				outcome = "Unless something else supplies it, the program would not find it."
+			}
+			c.fail(in, n.at, n.file, fmt.Sprintf("%s names %s, but %s. %s", cmp.Or(n.by, "An argument"), n.file, gap.why, outcome), gap)
+		}
+	}
+	for _, m := range in.mounts {
+		for _, f := range c.content(in.w, m.volume).files {
+			if file := configPathOf(m, f); file != "" {
+				c.inside(in, m, f, named(file))
+			}
+		}
+	}
+}
+
+// maxUnnamedConfig is the size above which a file that no flag names is taken for data, such as a dashboard.
+const maxUnnamedConfig = 16 << 10
+
+// inside follows the paths in a mounted file. Containers share such files, so any that has the path will do.
+func (c *configCheck) inside(in configContainer, m configMount, f configFile, read bool) {
+	text, holder, at := f.text()
+	if text == "" || !read && len(text) > maxUnnamedConfig || path.Ext(f.name) == ".sh" || strings.HasPrefix(text, "#!") {
+		return
+	}
+	settings, scanned := c.settings[at]
+	if !scanned {
+		settings = configSettings(text)
+		c.settings[at] = settings
+	}
+	for _, n := range settings {
+		gap, missing := c.gap(in, n)
+		if mount, _ := coveringMount(in.mounts, n.file); !missing && mount == nil && configIsTrust(n) && !configIsAmbient(n.file) {
+			gap, missing = configGap{why: "no mount of the container covers that path", fix: "mount the file there, or point the setting into a mount that has it"}, true
+		}
+		if !missing || c.otherContainerHas(in, n) {
+			continue
+		}
+		gap.certain = gap.certain && read
+		file := n.file
+		if holder.Is("", "Secret") {
+			// Nothing of a Secret's value may be printed, not even a path.
+			n.by, file, gap.why, gap.fix = "A setting", "a file", "no mount of the container supplies it", "mount the file, or correct the path in the Secret"
+		}
+		c.fail(in, m.at, n.file, fmt.Sprintf("%s in %s of the %s names %s, but %s. The program would fail when it opens it.", n.by, f.key, holder.Blame(), file, gap.why), gap)
+	}
+}
+
+func (c *configCheck) otherContainerHas(in configContainer, n configPath) bool {
+	for other := range objects.Containers(in.w.pod) {
+		if mount, name := coveringMount(configMountsOf(in.w, other), n.file); other != in.spec && mount != nil {
+			if content := c.content(in.w, mount.volume); !content.closed || content.has(name) {
+				return true
+			}
+		}
+	}
+	return false
+}

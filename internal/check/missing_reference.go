@@ -1,0 +1,221 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"sluice.dev/sluice/internal/doc"
+	"sluice.dev/sluice/internal/findings"
+	"sluice.dev/sluice/internal/objects"
+	"sluice.dev/sluice/internal/suggest"
+)
+
+// missingReference finds references by name that lead nowhere.
+func missingReference(x *index) {
+	r := &referenceCheck{providers: newProviders(x), pods: newSelectablePods(x), said: map[referenceSaid]bool{}}
+	r.namespaces()
+	for _, w := range x.workloads {
+		r.pod(w)
+	}
+	r.storage()
+	r.bindings()
+	r.traffic()
+	r.autoscalers()
+}
+
+type referenceCheck struct {
+	*providers
+	pods *selectablePods
+	said map[referenceSaid]bool
+}
+
+// referenceSaid keeps an object that repeats one mistake to one finding.
+type referenceSaid struct {
+	from *objects.Object
+	to   objects.ID
+	part string
+}
+
+// A reference is one object's mention of another.
+type reference struct {
+	from *objects.Object
+	// at holds the name.
+	at *doc.Node
+	to objects.ID
+	// outcome says what would happen without the object, as a clause.
+	outcome string
+	// doubtful makes a finding a warning.
+	doubtful bool
+}
+
+// referenceTo is a reference to a core object in from's own namespace.
+func referenceTo(kind string, from *objects.Object, at *doc.Node, outcome string) reference {
+	return reference{from: from, at: at, to: providedID("", kind, from.Namespace(), at.Str()), outcome: outcome}
+}
+
+// follow returns what a reference leads to, and reports one that leads nowhere.
+func (r *referenceCheck) follow(ref reference) (provision, bool) {
+	if ref.to.Name == "" {
+		return provision{}, false
+	}
+	held, found := r.provide(ref.to)
+	if found || r.required(ref.to, "") || !r.isNews(ref, "") {
+		return held, found
+	}
+	maker, sure := r.runtimeMaker(ref.to)
+	if sure {
+		return held, false
+	}
+	message := fmt.Sprintf("Nothing provides the %s %s, so %s.", ref.to.Kind, declaredName(ref.to), ref.outcome)
+	if maker != nil {
+		ref.doubtful = true
+		message = fmt.Sprintf("The %s %s is not rendered. Unless it is made at run time for or by the %s, %s.", ref.to.Kind, declaredName(ref.to), maker.Blame(), ref.outcome)
+	}
+	r.fail(ref, message, r.fixMissing(ref.to))
+	return held, false
+}
+
+// followKey reports a key that a Secret or ConfigMap lacks.
+func (r *referenceCheck) followKey(ref reference, held provision, key *doc.Node) {
+	name := key.Str()
+	if name == "" || held.mayHold(name) || r.required(ref.to, name) || !r.isNews(ref, name) {
+		return
+	}
+	ref.at = key
+	message := fmt.Sprintf("The %s %s has no key %q, so %s.", ref.to.Kind, declaredName(ref.to), name, ref.outcome)
+	if writer := r.runtimeWriter(ref.to, held); writer != nil {
+		ref.doubtful = true
+		message += fmt.Sprintf(" The %s may add it at run time.", writer.Blame())
+	}
+	fix := "add the key to the " + ref.to.Kind
+	switch {
+	case held.rendered == nil && held.maker != nil:
+		fix = "add the key to the " + held.maker.Blame().String()
+	case held.rendered == nil:
+		fix = "if it has that key, declare " + declaration(ref.to, append(held.keys(), name)...)
+	}
+	r.fail(ref, message, referenceChoice(name, held.keys(), fix))
+}
+
+func (r *referenceCheck) isNews(ref reference, part string) bool {
+	said := referenceSaid{ref.from, ref.to, part}
+	news := !r.said[said] && !r.unreadable[ref.from]
+	r.said[said] = true
+	return news
+}
+
+func (r *referenceCheck) fail(ref reference, message, fix string) {
+	finding := ref.from.Errorf(findings.MissingReference, ref.at, "%s", message).WithFix(fix)
+	if ref.doubtful {
+		finding = finding.AsWarning()
+	}
+	r.report(finding)
+}
+
+// referenceChoice offers the names that are there, and then another way out.
+func referenceChoice(typed string, names []string, otherwise string) string {
+	if len(names) == 0 {
+		return otherwise
+	}
+	choice := suggest.Fix(typed, names)
+	if strings.HasSuffix(choice, "?") {
+		return choice + " If not, " + otherwise
+	}
+	return choice + "; or " + otherwise
+}
+
+// maxReferenceCandidates bounds the search for a near name, which a huge render would repeat for each finding.
+const maxReferenceCandidates = 200
+
+// fixMissing names the near miss, and the fact that would declare the object.
+func (p *providers) fixMissing(id objects.ID) string {
+	declare := "render it, or declare " + declaration(id)
+	if id.Kind == "StorageClass" {
+		declare = fmt.Sprintf("render it, or declare `cluster: storageClasses: %q: {}`", id.Name)
+	}
+	var neighbours []string
+	elsewhere := ""
+	for _, other := range p.all(id.GroupKind) {
+		if other.Namespace == id.Namespace && len(neighbours) < maxReferenceCandidates {
+			neighbours = append(neighbours, other.Name)
+		} else if other.Name == id.Name && elsewhere == "" {
+			elsewhere = other.Namespace
+		}
+	}
+	if elsewhere != "" {
+		return fmt.Sprintf("it is in namespace %s: use one namespace for both, or declare %s", elsewhere, declaration(id))
+	}
+	if twin, has := referenceTwins[id.Kind]; has {
+		namespace := id.Namespace
+		if twin == "ClusterRole" {
+			namespace = ""
+		}
+		if _, found := p.provide(providedID(id.Group, twin, namespace, id.Name)); found {
+			return fmt.Sprintf("%s is a %s: refer to it as one, or declare %s", id.Name, twin, declaration(id))
+		}
+	}
+	if near := referenceNear(id.Name, neighbours); near != "" {
+		return fmt.Sprintf("did you mean %q? If not, %s", near, declare)
+	}
+	if len(neighbours) > 3 && id.Kind != "StorageClass" || id.Kind == "Namespace" {
+		return declare
+	}
+	return referenceChoice(id.Name, neighbours, declare)
+}
+
+// referenceTwins holds the kinds that get mistaken for each other.
+var referenceTwins = map[string]string{
+	"Secret": "ConfigMap", "ConfigMap": "Secret", "Role": "ClusterRole", "Deployment": "StatefulSet", "StatefulSet": "Deployment",
+}
+
+// referenceNear finds a slip, or the same name with or without a release's prefix.
+func referenceNear(typed string, names []string) string {
+	if closest := suggest.Closest(typed, names); closest != "" {
+		return closest
+	}
+	if i := slices.IndexFunc(names, func(name string) bool {
+		return strings.HasSuffix(name, "-"+typed) || strings.HasSuffix(typed, "-"+name)
+	}); i >= 0 {
+		return names[i]
+	}
+	return ""
+}
+
+// namespaces reports each missing namespace once. Loose manifests that define
+// none are meant for one that is made elsewhere, as `helm --create-namespace` does.
+func (r *referenceCheck) namespaces() {
+	seen := map[string]bool{"": true}
+	for _, o := range r.objects {
+		if name := o.Namespace(); !seen[name] && r.identity(o).Namespace != "" && !r.unreadable[o] {
+			seen[name] = true
+			r.follow(reference{
+				from: o, at: o.Get("metadata", "namespace"), to: providedID("", "Namespace", "", name),
+				outcome:  "unless it is created first the API server would refuse every object in it as NotFound",
+				doubtful: o.Bundle == "" && len(r.ofKind("", "Namespace")) == 0,
+			})
+		}
+	}
+}
+
+func (r *referenceCheck) autoscalers() {
+	for _, o := range r.ofKind("autoscaling", "HorizontalPodAutoscaler") {
+		target := o.Get("spec", "scaleTargetRef")
+		kind := declaredKind(target.Get("kind").Str())
+		if apiVersion := target.Get("apiVersion").Str(); apiVersion != "" {
+			kind.Group = objects.GroupOf(apiVersion)
+		}
+		if kind.Kind == "" {
+			continue
+		}
+		ref := referenceTo(kind.Kind, o, target.Get("name"), "the autoscaler would report FailedGetScale and scale nothing")
+		if ref.to.Group = kind.Group; declaredKind(kind.Kind) != kind && r.byID[ref.to] == nil {
+			if meant := r.find(declaredKind(kind.Kind).Group, kind.Kind, o.Namespace(), ref.to.Name); meant != nil {
+				ref.at = target.Get("apiVersion")
+				r.fail(ref, fmt.Sprintf("No %s is served at %s, so %s.", kind.Kind, ref.at.Str(), ref.outcome), "use apiVersion "+meant.APIVersion())
+				continue
+			}
+		}
+		r.follow(ref)
+	}
+}

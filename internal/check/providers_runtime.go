@@ -1,0 +1,123 @@
+package check
+
+import (
+	"slices"
+	"strings"
+
+	"sluice.dev/sluice/internal/doc"
+	"sluice.dev/sluice/internal/objects"
+	"sluice.dev/sluice/internal/rbac"
+)
+
+// runtimeMakers holds, by namespace, what may make objects that no manifest shows.
+type runtimeMakers struct {
+	workloads map[string][]*workload
+	operands  map[string][]*objects.Object
+	allowed   map[rbac.Request][]*workload
+}
+
+// The custom resources of these groups configure things, or make only what [providers.addMadeBy] knows.
+var passiveProviderGroups = []string{
+	"k8s.io", "networking.istio.io", "security.istio.io", "telemetry.istio.io", "cert-manager.io", "external-secrets.io",
+	"bitnami.com", "route.openshift.io", "security.openshift.io", "image.openshift.io", "traefik.io", "cilium.io",
+}
+
+// operatorActsOn reports whether an operator may make pods and other objects for one of this kind.
+func operatorActsOn(kind objects.GroupKind) bool {
+	if !strings.Contains(kind.Group, ".") || strings.HasSuffix(kind.Kind, "Monitor") || kind.Kind == "PrometheusRule" {
+		return false
+	}
+	return !slices.ContainsFunc(passiveProviderGroups, func(group string) bool {
+		return kind.Group == group || strings.HasSuffix(kind.Group, "."+group)
+	})
+}
+
+func (p *providers) runtime() *runtimeMakers {
+	if p.makers == nil {
+		p.makers = &runtimeMakers{map[string][]*workload{}, map[string][]*objects.Object{}, map[rbac.Request][]*workload{}}
+		for _, w := range p.workloads {
+			p.makers.workloads[w.Namespace()] = append(p.makers.workloads[w.Namespace()], w)
+		}
+		for _, o := range p.objects {
+			if operatorActsOn(o.GroupKind()) && o.PodSpec() == nil {
+				p.makers.operands[o.Namespace()] = append(p.makers.operands[o.Namespace()], o)
+			}
+		}
+	}
+	return p.makers
+}
+
+// allowedTo returns the workloads of a request's namespace whose accounts may make it.
+func (p *providers) allowedTo(request rbac.Request) []*workload {
+	allowed, asked := p.runtime().allowed[request]
+	if !asked {
+		for _, w := range p.runtime().workloads[request.Namespace] {
+			if p.rbac().Allows(rbac.AccountOf(w.Object), request) == rbac.Yes {
+				allowed = append(allowed, w)
+			}
+		}
+		p.runtime().allowed[request] = allowed
+	}
+	return allowed
+}
+
+// runtimeMaker returns what may create an object once it runs, or nil.
+// It is sure of a workload that both has the right to and is given the object's name.
+func (p *providers) runtimeMaker(id objects.ID) (maker *objects.Object, sure bool) {
+	if id.Namespace == "" && p.scopes.Of(id.GroupKind) == objects.ClusterScoped {
+		return nil, false
+	}
+	if id.Kind == "Secret" || id.Kind == "ConfigMap" {
+		for _, w := range p.allowedTo(rbac.Request{Verb: "create", Resource: strings.ToLower(id.Kind) + "s", Namespace: id.Namespace}) {
+			if maker = w.Object; w.isTold(id.Name) {
+				return maker, true
+			}
+		}
+	}
+	for _, operand := range p.runtime().operands[id.Namespace] {
+		// Operators name what they make after the operand, or as its spec says.
+		if strings.Contains("-"+id.Name+"-", "-"+operand.Name()+"-") || operandNames(operand.Get("spec"), id.Name) {
+			return operand, false
+		}
+	}
+	return maker, false
+}
+
+// runtimeWriter returns a workload that may add keys to a Secret or ConfigMap: one that is rendered
+// empty, as a placeholder, or whose name the workload is given.
+func (p *providers) runtimeWriter(id objects.ID, held provision) *workload {
+	if held.rendered == nil {
+		return nil
+	}
+	placeholder := len(held.keys()) == 0
+	for _, verb := range []string{"update", "patch"} {
+		for _, w := range p.allowedTo(rbac.Request{Verb: verb, Resource: strings.ToLower(id.Kind) + "s", Namespace: id.Namespace, Name: id.Name}) {
+			if placeholder || w.isTold(id.Name) {
+				return w
+			}
+		}
+	}
+	return nil
+}
+
+// isTold reports whether a name is a word of some container's command, arguments or variables.
+func (w *workload) isTold(name string) bool {
+	says := func(text *doc.Node) bool {
+		return strings.Contains(text.Str(), name) && slices.Contains(strings.FieldsFunc(text.Str(), func(r rune) bool {
+			return strings.ContainsRune(" \t\n=,;\"'", r)
+		}), name)
+	}
+	for c := range objects.Containers(w.pod) {
+		if slices.ContainsFunc(c.Get("command").Items(), says) || slices.ContainsFunc(c.Get("args").Items(), says) ||
+			slices.ContainsFunc(c.Get("env").Items(), func(variable *doc.Node) bool { return says(variable.Get("value")) }) {
+			return true
+		}
+	}
+	return false
+}
+
+func operandNames(n *doc.Node, name string) bool {
+	return n.Str() == name ||
+		slices.ContainsFunc(n.Items(), func(item *doc.Node) bool { return operandNames(item, name) }) ||
+		slices.ContainsFunc(n.Fields(), func(f doc.Field) bool { return operandNames(f.Value, name) })
+}

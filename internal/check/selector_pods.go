@@ -1,0 +1,113 @@
+package check
+
+import (
+	"slices"
+
+	"sluice.dev/sluice/internal/doc"
+	"sluice.dev/sluice/internal/objects"
+)
+
+// A podSelector is a label selector in either of Kubernetes' forms.
+type podSelector struct {
+	at, labels, expressions *doc.Node
+}
+
+func selectorAt(n *doc.Node) podSelector {
+	return podSelector{n, n.Get("matchLabels"), n.Get("matchExpressions")}
+}
+
+// selectorOfService is false for a Service whose endpoints do not come from pods.
+func selectorOfService(service *objects.Object) (podSelector, bool) {
+	labels := service.Get("spec", "selector")
+	return podSelector{at: labels, labels: labels}, len(labels.Fields()) > 0 && service.Get("spec", "type").Str() != "ExternalName"
+}
+
+// selectorRuntimeLabels are put on pods by Kubernetes' own controllers, with values that no template shows.
+var selectorRuntimeLabels = []string{
+	"statefulset.kubernetes.io/pod-name", "apps.kubernetes.io/pod-index", "controller-revision-hash", "pod-template-hash",
+	"rollouts-pod-template-hash", "job-name", "batch.kubernetes.io/job-name", "batch.kubernetes.io/job-completion-index", "deploymentconfig",
+}
+
+// matches reports whether pods made with these labels can be selected.
+func (s podSelector) matches(labels *doc.Node) bool {
+	for _, wanted := range s.labels.Fields() {
+		if !selectorAccepts(wanted, labels) {
+			return false
+		}
+	}
+	for _, expression := range s.expressions.Items() {
+		key := expression.Get("key").Str()
+		value := labels.Get(key)
+		listed := value != nil && slices.ContainsFunc(expression.Get("values").Items(), func(n *doc.Node) bool { return n.Text() == value.Text() })
+		holds := true
+		switch expression.Get("operator").Str() {
+		case "In":
+			holds = listed || value == nil && slices.Contains(selectorRuntimeLabels, key)
+		case "NotIn":
+			holds = !listed
+		case "Exists":
+			holds = value != nil || slices.Contains(selectorRuntimeLabels, key)
+		case "DoesNotExist":
+			holds = value == nil
+		}
+		if !holds {
+			return false
+		}
+	}
+	return true
+}
+
+func selectorAccepts(wanted doc.Field, labels *doc.Node) bool {
+	if value := labels.Get(wanted.Key); value != nil {
+		return value.Text() == wanted.Value.Text()
+	}
+	return slices.Contains(selectorRuntimeLabels, wanted.Key)
+}
+
+// dependsOnRuntime reports whether the selector tells apart the pods of one template.
+func (s podSelector) dependsOnRuntime() bool {
+	return slices.ContainsFunc(selectorRuntimeLabels, func(key string) bool {
+		return s.labels.Get(key) != nil || s.expressions.Find("key", key) != nil
+	})
+}
+
+// selectablePods holds the workloads by each of their pods' labels, and by namespace alone.
+type selectablePods struct {
+	byLabel map[selectableLabel][]*workload
+}
+
+type selectableLabel struct{ namespace, key, value string }
+
+func newSelectablePods(x *index) *selectablePods {
+	pods := &selectablePods{make(map[selectableLabel][]*workload, 3*len(x.workloads))}
+	for _, w := range x.workloads {
+		all := selectableLabel{namespace: w.Namespace()}
+		pods.byLabel[all] = append(pods.byLabel[all], w)
+		for _, field := range w.labels.Fields() {
+			label := selectableLabel{all.namespace, field.Key, field.Value.Text()}
+			pods.byLabel[label] = append(pods.byLabel[label], w)
+		}
+	}
+	return pods
+}
+
+func (p *selectablePods) in(namespace string) []*workload {
+	return p.byLabel[selectableLabel{namespace: namespace}]
+}
+
+// selectedBy tries only the workloads that have the selector's rarest label.
+func (p *selectablePods) selectedBy(namespace string, s podSelector) (selected []*workload) {
+	candidates := p.in(namespace)
+	for _, field := range s.labels.Fields() {
+		labelled := p.byLabel[selectableLabel{namespace, field.Key, field.Value.Text()}]
+		if len(labelled) < len(candidates) && !slices.Contains(selectorRuntimeLabels, field.Key) {
+			candidates = labelled
+		}
+	}
+	for _, w := range candidates {
+		if s.matches(w.labels) {
+			selected = append(selected, w)
+		}
+	}
+	return selected
+}
