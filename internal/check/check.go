@@ -58,6 +58,8 @@ var rules = []func(*index){
 	rolloutDeadlock,
 	plaintextSecret,
 	prerequisite,
+	immutableField,
+	destructiveRemoval,
 }
 
 // A Checker keeps the schemas that it has loaded. It is safe for concurrent use, and its zero value is ready.

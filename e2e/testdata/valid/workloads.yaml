@@ -195,7 +195,6 @@ spec:
   backoffLimitPerIndex: 1
   maxFailedIndexes: 2
   activeDeadlineSeconds: 900
-  ttlSecondsAfterFinished: 60
   podFailurePolicy:
     rules:
     - {action: FailJob, onExitCodes: {containerName: reindex, operator: In, values: [2, 42]}}
@@ -233,6 +232,7 @@ spec:
   jobTemplate:
     spec:
       backoffLimit: 2
+      ttlSecondsAfterFinished: 60
       template:
         spec:
           restartPolicy: OnFailure

@@ -1,0 +1,64 @@
+package custom
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	celconfig "k8s.io/apiserver/pkg/apis/cel"
+
+	"sluice.dev/sluice/internal/doc"
+	"sluice.dev/sluice/internal/objects"
+)
+
+// A Transition is a change that breaks one of a CRD's rules about oldSelf.
+type Transition struct {
+	Path doc.Path
+	// Reason is the rule's own message, with no secret in it.
+	Reason string
+}
+
+// Transitions returns the rules of crd that forbid turning before into after.
+// Across two versions it returns none, since only the cluster can convert between them.
+func (v *Validator) Transitions(before, after, crd *objects.Object) []Transition {
+	if crd == nil || before.APIVersion() != after.APIVersion() || before.Root.Equal(after.Root) {
+		return nil
+	}
+	_, name, _ := strings.Cut(after.APIVersion(), "/")
+	version := crd.Get("spec", "versions").Find("name", name)
+	c := v.compiled(version.Get("schema", "openAPIV3Schema"))
+	if c == nil || c.rules() == nil {
+		return nil
+	}
+	stored := func(root *doc.Node) any {
+		if version.Get("subresources", "status").IsSet() {
+			root = root.Without("status")
+		}
+		data := root.Unstructured()
+		c.prune(data, true)
+		defaulting.PruneNonNullableNullsWithoutDefaults(data, c.structural)
+		defaulting.Default(data, c.structural)
+		return data
+	}
+	data := stored(after.Root)
+	broken := func(old any) field.ErrorList {
+		errs, _ := c.rules().Validate(context.Background(), nil, c.structural, data, old, celconfig.RuntimeCELCostBudget)
+		return errs
+	}
+
+	// What also fails when nothing changes is no fault of the change. It may read what only the cluster fills in.
+	anyway := broken(data)
+	r := &reading{top: place{node: after.Root, schema: c.source}}
+	var found []Transition
+	for _, err := range broken(stored(before.Root)) {
+		if !slices.ContainsFunc(anyway, func(other *field.Error) bool { return other.Field == err.Field && other.Detail == err.Detail }) {
+			at, _ := r.top.follow(err.Field)
+			path, _ := after.Root.PathTo(at.node)
+			found = append(found, Transition{path, redact(r.reason(err), before.Root, false)})
+		}
+	}
+	slices.SortFunc(found, func(a, b Transition) int { return strings.Compare(a.Path.String()+a.Reason, b.Path.String()+b.Reason) })
+	return found
+}

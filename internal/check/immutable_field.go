@@ -1,0 +1,125 @@
+package check
+
+import (
+	"fmt"
+	"strings"
+
+	"sluice.dev/sluice/internal/check/immutable"
+	"sluice.dev/sluice/internal/doc"
+	"sluice.dev/sluice/internal/findings"
+	"sluice.dev/sluice/internal/objects"
+)
+
+const (
+	fluxForce       = "kustomize.toolkit.fluxcd.io/force"
+	argoSyncOptions = "argocd.argoproj.io/sync-options"
+)
+
+// immutableField finds a change since the baseline that the API server does not make in place.
+func immutableField(x *index) {
+	for _, before := range x.baseline {
+		o := x.byID[x.identity(before)]
+		if o == nil || x.unreadable[o] {
+			continue
+		}
+		for _, change := range immutable.Compare(before, o, x.facts) {
+			x.report(immutableFinding(before, o, change))
+		}
+		for _, broken := range x.custom.Transitions(before, o, x.crds[o.GroupKind()]) {
+			x.report(immutableFinding(before, o, immutable.Forbidden(before, o, broken.Path, "its CRD forbids that ("+broken.Reason+")")))
+		}
+	}
+}
+
+func immutableFinding(before, o *objects.Object, change immutable.Change) findings.Finding {
+	what, keep := "This value differs from the last release's", "restore the old value"
+	if !change.Sensitive {
+		what = fmt.Sprintf("This changes from %s to %s since the last release", immutableValue(change.Old), immutableValue(change.New))
+		if !change.Old.IsSet() {
+			keep = "leave it unset"
+		}
+	}
+	outcome := map[immutable.Outcome]string{
+		immutable.Refused:        "The API server would refuse the update",
+		immutable.PerhapsRefused: "The API server would refuse the update unless the cluster chose this very value",
+		immutable.Ignored:        "The API server would accept the update and ignore it",
+	}[change.Outcome]
+	fix := keep + ", or " + recreationAdvice(o, change)
+	exception := recreatedAnyway(before, o)
+	if exception != "" && change.Outcome != immutable.Ignored {
+		outcome, fix = outcome+", unless "+exception, "waive this finding if that is so, or else "+keep
+	} else {
+		exception = ""
+	}
+	finding := o.ErrorfAt(findings.ImmutableField, change.Path, "%s, but %s. %s.", what, change.Reason, outcome).WithFix(fix)
+	finding.Sensitive = finding.Sensitive || change.Sensitive
+	if exception != "" || change.Outcome == immutable.PerhapsRefused {
+		return finding.AsWarning()
+	}
+	return finding
+}
+
+func immutableValue(n *doc.Node) string {
+	const longest = 100
+	if !n.IsSet() {
+		return "unset"
+	}
+	if text := []rune(n.String()); len(text) > longest {
+		return string(text[:longest]) + "…"
+	}
+	return n.String()
+}
+
+func recreationAdvice(o *objects.Object, change immutable.Change) string {
+	switch {
+	case losesDataIfRecreated(o):
+		return "move its data to a new object, since recreating this one would lose it; once the cluster is ready, waive this finding"
+	case change.Outcome == immutable.Ignored:
+		// Flux recreates an object only when the update is refused.
+		return "rename the object, or delete it from the cluster just before this release and waive this finding"
+	case o.Is("apps", "StatefulSet"):
+		return "run `kubectl delete --cascade=orphan` on the StatefulSet just before this release, or " + forceAdvice
+	}
+	return "rename the object, or " + forceAdvice
+}
+
+const forceAdvice = "have it recreated (annotate it `" + fluxForce + ": enabled` for Flux, `" +
+	argoSyncOptions + ": Force=true,Replace=true` for Argo CD) and waive this finding"
+
+func losesDataIfRecreated(o *objects.Object) bool {
+	_, isCRD := o.DefinedKind()
+	return isCRD || o.Is("", "PersistentVolumeClaim") || o.Is("", "PersistentVolume")
+}
+
+// recreatedAnyway words the condition on which o is not updated in place, or returns "".
+// Sluice cannot see which agent applies it, or whether a Job has finished.
+func recreatedAnyway(before, o *objects.Object) string {
+	annotations := o.Get("metadata", "annotations")
+	switch {
+	case losesDataIfRecreated(o):
+		return ""
+	case markedAs(o, fluxForce, "enabled"):
+		return "Flux applies it, and recreates it as asked"
+	case hasSyncOption(o, "Force=true") && hasSyncOption(o, "Replace=true"):
+		return "Argo CD applies it, and recreates it as asked"
+	case annotations.Get("helm.sh/hook").IsSet() || annotations.Get("argocd.argoproj.io/hook").IsSet():
+		return "it is run as a hook, which is made anew each time"
+	case o.Is("batch", "Job") && before.Get("spec", "ttlSecondsAfterFinished").IsSet():
+		return "the old Job has finished and expired"
+	}
+	return ""
+}
+
+// markedAs reads one of Flux's settings, which may be an annotation or a label.
+func markedAs(o *objects.Object, key, value string) bool {
+	return strings.EqualFold(o.Get("metadata", "annotations", key).Str(), value) || strings.EqualFold(o.Get("metadata", "labels", key).Str(), value)
+}
+
+func hasSyncOption(o *objects.Object, wanted string) bool {
+	for option := range strings.SplitSeq(o.Get("metadata", "annotations", argoSyncOptions).Str(), ",") {
+		if strings.TrimSpace(option) == wanted {
+			return true
+		}
+	}
+	return false
+}
