@@ -42,6 +42,7 @@ var laterFailures = map[string]*regexp.Regexp{
 		`^StatefulSet (invalid-value|schema) spec\.(template\.spec|volumeClaimTemplates)`),
 	"a StatefulSet's name must leave room for its pods' labels": regexp.MustCompile(`^StatefulSet invalid-value metadata\.name`),
 	"the kubelet cannot run the pod":                            regexp.MustCompile(`^\w+ invalid-value .*(InvalidImageName|unknown storage medium|CreateContainerConfigError|over the container's own files|could never start|would be evicted)`),
+	"a pod is validated further when it is made":                regexp.MustCompile(`^\w+ invalid-value .*The API server would refuse the pod\.`),
 	"a CronJob's Jobs are validated when they are made":         regexp.MustCompile(`^CronJob invalid-value spec\.jobTemplate\.metadata`),
 	"a headless Service stays headless":                         regexp.MustCompile(`^Service immutable-field .*stay headless`),
 }
@@ -77,7 +78,7 @@ func TestChecksAgreeWithTheAPIServer(t *testing.T) {
 		found := errorsOf(m)
 		switch {
 		case m.Refusal == "":
-			if found = withoutLaterFailures(found, excused); len(found) > 0 {
+			if found = withoutLaterFailures(m, found, excused); len(found) > 0 {
 				t.Errorf("FALSE ALARM %s (%s) %s => %s", m.Of, m.Mutation, m.Change, found[0])
 			}
 		case len(found) == 0 && *agreementMisses:
@@ -116,8 +117,13 @@ func (n *tally) log(t *testing.T, name string) {
 	t.Logf("%-17s caught %4d of %4d refused (%5.1f%%), %d false alarms on %d accepted", name, n.caught, n.refused, n.percentCaught(), n.falseAlarms, n.accepted)
 }
 
-func withoutLaterFailures(found []string, excused map[string]int) []string {
+func withoutLaterFailures(m *mutant, found []string, excused map[string]int) []string {
 	return slices.DeleteFunc(found, func(text string) bool {
+		// What the server stored for the last release can make up for what an update lacks.
+		if m.RefusalIfNew != "" && strings.Fields(text)[1] != string(findings.ImmutableField) {
+			excused["the server refuses the same object on a new cluster"]++
+			return true
+		}
 		for reason, pattern := range laterFailures {
 			if pattern.MatchString(text) {
 				excused[reason]++

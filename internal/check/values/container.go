@@ -19,7 +19,7 @@ func (v *validator) containers(p pod) {
 	v.hostPorts(p, main.Items())
 	for _, c := range main.Items() {
 		v.container(p, c)
-		if v.minor < 35 {
+		if v.minor < 34 { // 1.34 drops the field, and later versions take it.
 			v.forbidden(c.Get("restartPolicy"), "on a container that is not an init container, before Kubernetes 1.35")
 		}
 		for _, port := range c.Get("ports").Items() {
@@ -42,7 +42,7 @@ func (v *validator) containers(p pod) {
 
 func (v *validator) initContainer(c *doc.Node) {
 	policy := c.Get("restartPolicy")
-	if v.minor < 35 && !v.strictlyOneOf(policy, "Always") || policy.Str() == "Always" {
+	if v.minor < 34 && !v.strictlyOneOf(policy, "Always") || policy.Str() == "Always" {
 		return
 	}
 	for _, key := range append(probeKeys[:], "lifecycle") {

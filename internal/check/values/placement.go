@@ -85,6 +85,7 @@ func (v *validator) podAffinityTerm(term *doc.Node) {
 		return
 	}
 	v.labelKeys(term, "matchLabelKeys")
+	v.mergedLabelKeys(term)
 	v.labelKeys(term, "mismatchLabelKeys")
 	for _, key := range term.Get("matchLabelKeys").Items() {
 		if slices.ContainsFunc(term.Get("mismatchLabelKeys").Items(), key.Equal) {
@@ -98,6 +99,21 @@ func (v *validator) labelKeys(term *doc.Node, field string) {
 	v.eachText(term.Get(field), qualifiedName)
 	if !term.Get("labelSelector").IsSet() {
 		v.forbidden(term.Get(field), "without a `labelSelector`")
+	}
+}
+
+// mergedLabelKeys finds a key that a selector would have twice, once the server has added the pod's own label to it.
+func (v *validator) mergedLabelKeys(term *doc.Node) {
+	for _, key := range term.Get("matchLabelKeys").Items() {
+		if v.object.Template().Get("metadata", "labels", key.Str()) != nil {
+			v.withOutcome("The API server would refuse the pod.", func() { v.notInSelector(key, term.Get("labelSelector")) })
+		}
+	}
+}
+
+func (v *validator) notInSelector(key, selector *doc.Node) {
+	if selector.Get("matchLabels", key.Str()) != nil || selector.Get("matchExpressions").Find("key", key.Str()) != nil {
+		v.refuse(key, quote(key.Str())+" is in both `matchLabelKeys` and `labelSelector`", "remove it from one")
 	}
 }
 
@@ -116,10 +132,11 @@ func (v *validator) topologySpread(constraints []*doc.Node) {
 		v.selector(selector)
 		v.labelKeys(c, "matchLabelKeys")
 		for _, label := range c.Get("matchLabelKeys").Items() {
-			if v.minor < 34 && (selector.Get("matchLabels", label.Str()) != nil || selector.Get("matchExpressions").Find("key", label.Str()) != nil) {
-				v.refuse(label, quote(label.Str())+" is in both `matchLabelKeys` and `labelSelector`", "remove it from one")
+			if v.minor < 34 {
+				v.notInSelector(label, selector)
 			}
 		}
+		v.mergedLabelKeys(c)
 		if key.IsSet() && slices.ContainsFunc(constraints[:i], func(earlier *doc.Node) bool {
 			return earlier.Get("topologyKey").Equal(key) && earlier.Get("whenUnsatisfiable").Equal(when)
 		}) {

@@ -109,11 +109,37 @@ func (v *validator) podAnnotations(template *doc.Node) {
 			if !strings.HasPrefix(value, "localhost/") {
 				v.oneOf(n, "runtime/default", "unconfined", "localhost/PROFILE")
 			}
+			v.sameProfile(n, template.Get("spec", "containers").Find("name", name).Get("securityContext", "appArmorProfile"))
 		case annotation.Key == "seccomp.security.alpha.kubernetes.io/pod", prefix == "container.seccomp.security.alpha.kubernetes.io":
 			if profile, local := strings.CutPrefix(value, "localhost/"); !local || !relativePath.allows(profile) {
 				v.strictlyOneOf(n, "runtime/default", "docker/default", "unconfined", "localhost/PROFILE")
 			}
+			owner := template.Get("spec")
+			if strings.HasPrefix(prefix, "container.") {
+				owner = owner.Get("containers").Find("name", name)
+			}
+			v.sameProfile(n, owner.Get("securityContext", "seccompProfile"))
 		}
+	}
+}
+
+// sameProfile refuses an old annotation that contradicts the field which replaced it.
+func (v *validator) sameProfile(annotation, profile *doc.Node) {
+	var same bool
+	switch value := annotation.Str(); profile.Get("type").Str() {
+	case "Unconfined":
+		same = value == "unconfined"
+	case "RuntimeDefault":
+		same = value == "runtime/default" || value == "docker/default"
+	case "Localhost":
+		same = value == "localhost/"+profile.Get("localhostProfile").Str()
+	default:
+		return
+	}
+	if !same {
+		v.withOutcome("The API server would refuse the pod.", func() {
+			v.refuse(annotation, "This annotation and `securityContext` name different profiles", "remove the annotation")
+		})
 	}
 }
 

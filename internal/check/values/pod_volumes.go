@@ -16,6 +16,9 @@ var (
 	}}
 	exportPath   = &format{"an absolute path", "a path that starts with '/'", 0, func(s string) bool { return strings.HasPrefix(s, "/") }}
 	inlineDriver = &format{"a CSI driver's name", dnsSubdomain.rule, 63, func(s string) bool { return isDNSSubdomain(strings.ToLower(s)) }}
+	iscsiTarget  = &format{"an iSCSI name", "a name that starts with iqn, eui or naa", 0, func(s string) bool {
+		return strings.HasPrefix(s, "iqn") || strings.HasPrefix(s, "eui") || strings.HasPrefix(s, "naa")
+	}}
 
 	// sourceNeeds holds the fields that each source of a pod's volume cannot do without.
 	sourceNeeds = map[string][]string{
@@ -91,7 +94,7 @@ func (v *validator) podVolumeSource(kind string, source *doc.Node) {
 	case "ephemeral":
 		template := source.Get("volumeClaimTemplate")
 		v.required(template, "spec")
-		v.templateClaim(template.Get("spec"))
+		v.claimSpec(template.Get("spec"))
 		v.labelsAndAnnotations(template.Get("metadata"))
 		for _, key := range []string{"name", "generateName", "namespace", "finalizers", "ownerReferences"} {
 			v.forbidden(template.Get("metadata", key), "on an ephemeral volume's claim")
@@ -102,8 +105,15 @@ func (v *validator) podVolumeSource(kind string, source *doc.Node) {
 		v.text(source.Get("directory"), relativePath)
 	case "awsElasticBlockStore", "gcePersistentDisk":
 		v.between(source.Get("partition"), 0, 255)
-	case "iscsi", "fc":
+	case "iscsi":
 		v.between(source.Get("lun"), 0, 255)
+		v.text(source.Get("iqn"), iscsiTarget)
+	case "fc":
+		if v.exactlyOne(source, "targetWWNs", "wwids") == "targetWWNs" && v.required(source, "lun") {
+			v.between(source.Get("lun"), 0, 255)
+		}
+	case "flocker":
+		v.exactlyOne(source, "datasetName", "datasetUUID")
 	}
 }
 
@@ -157,8 +167,4 @@ func (v *validator) fileMode(n *doc.Node) {
 		fix = fmt.Sprintf("write %d, which is 0%d in octal", meant, mode)
 	}
 	v.refuse(n, fmt.Sprintf("%s is %d in decimal, which is not a file's mode", v.subject(n), mode), fix)
-}
-
-func (v *validator) templateClaim(spec *doc.Node) {
-	v.required(spec, "accessModes", "resources")
 }

@@ -60,14 +60,20 @@ func (v *validator) podResources(spec *doc.Node) {
 			}
 		}
 	}
-	for _, f := range resources.Get("requests").Fields() {
+	v.coversRequests(spec, resources.Get("requests"))
+	v.withOutcome("The API server would refuse the pod.", func() { v.coversRequests(spec, resources.Get("limits")) })
+}
+
+// coversRequests refuses each of a whole pod's amounts that is less than its containers request together.
+func (v *validator) coversRequests(spec, amounts *doc.Node) {
+	for _, f := range amounts.Fields() {
 		var sum resource.Quantity
 		for n := range spec.All("containers", doc.Each, "resources", "requests", f.Key) {
 			part, _ := quantityOf(n)
 			sum.Add(part)
 		}
 		if whole, ok := quantityOf(f.Value); ok && sum.Cmp(whole) > 0 {
-			v.refuse(f.Value, "The whole pod requests "+f.Value.Text()+", but its containers request "+sum.String(), "raise it to "+sum.String())
+			v.refuse(f.Value, "The whole pod is given "+f.Value.Text()+", but its containers request "+sum.String(), "raise it to "+sum.String())
 		}
 	}
 }

@@ -142,7 +142,7 @@ func (v *validator) statefulSet(root *doc.Node) {
 				v.requiredText(claim.Get("metadata"), "name", dnsLabel)
 			}
 			v.labelsAndAnnotations(claim.Get("metadata"))
-			v.templateClaim(claim.Get("spec"))
+			v.claimSpec(claim.Get("spec"))
 		}
 		v.podTemplate(spec.Get("template"), claims)
 	})

@@ -153,9 +153,14 @@ func TestPods(t *testing.T) {
 		"a keyless toleration":    {podWith("tolerations: [{effect: NoSchedule}]", ""), "operator Exists"},
 		"no name server":          {podWith("dnsPolicy: None", ""), "no name server"},
 		"a new search domain":     {podWith("dnsConfig: {searches: [_a.example.com]}", ""), ""},
-		"wrong types":             {podWith("volumes: 1, affinity: [], tolerations: a", "ports: {a: 1}, env: [1], resources: {limits: {cpu: []}}"), ""},
+		"two seccomp profiles": {strings.Replace(podWith("securityContext: {seccompProfile: {type: RuntimeDefault}}", ""),
+			"name: web", "name: web, annotations: {seccomp.security.alpha.kubernetes.io/pod: unconfined}", 1), "different profiles"},
+		"more than the pod has":    {podWith("resources: {limits: {cpu: 1}}", "resources: {requests: {cpu: 2}}"), "its containers request 2"},
+		"a dropped restart policy": {podWith("", "restartPolicy: Always"), ""},
+		"wrong types":              {podWith("volumes: 1, affinity: [], tolerations: a", "ports: {a: 1}, env: [1], resources: {limits: {cpu: []}}"), ""},
 	})
 	runWorkloadCases(t, 32, map[string]workloadCase{
-		"a search domain, too early": {podWith("dnsConfig: {searches: [_a.example.com]}", ""), "not a search domain"},
+		"a container's restart policy": {podWith("", "restartPolicy: Always"), "not an init container"},
+		"a search domain, too early":   {podWith("dnsConfig: {searches: [_a.example.com]}", ""), "not a search domain"},
 	})
 }
