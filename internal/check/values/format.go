@@ -96,7 +96,11 @@ func (v *validator) text(n *doc.Node, f *format) bool {
 }
 
 // optionalText is text for a field where the empty string means unset.
-func (v *validator) optionalText(n *doc.Node, f *format) bool { return n.Str() == "" || v.text(n, f) }
+func (v *validator) optionalText(n *doc.Node, f *format) {
+	if n.Str() != "" {
+		v.text(n, f)
+	}
+}
 
 // requiredText is text for a field of parent that must be set.
 func (v *validator) requiredText(parent *doc.Node, key string, f *format) bool {

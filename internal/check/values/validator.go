@@ -112,13 +112,12 @@ func (v *validator) required(parent *doc.Node, keys ...string) bool {
 }
 
 // forbidden refuses n unless it is blank. The condition reads like "when `type` is Recreate".
-func (v *validator) forbidden(n *doc.Node, condition string) bool {
+func (v *validator) forbidden(n *doc.Node, condition string) {
 	if blank(n) {
-		return true
+		return
 	}
 	subject := v.subject(n)
 	v.refuse(n, subject+" may not be set "+condition, "remove "+lowerFirst(subject))
-	return false
 }
 
 func lowerFirst(text string) string { return strings.ToLower(text[:1]) + text[1:] }
