@@ -51,6 +51,8 @@ func TestCustomResources(t *testing.T) {
 		"misspelt required field":      kiln(`{fule: gas}`, `spec.fule: The schema has no field "fule"`),
 		"missing field":                kiln(`{}`, "spec.fuel: The required field fuel is missing"),
 		"null required field":          kiln(`{fuel: null}`, "spec.fuel: The required field fuel is missing"),
+		"null optional field":          kiln(`{fuel: gas, since: null}`, "warning Kiln/k spec.since: The field is null"),
+		"list for a date":              kiln(`{fuel: gas, since: [today]}`, "must be a string but is a list"),
 		"field too high":               kiln(`{fuel: gas, left: true}`, "move it under door"),
 		"field too low":                kiln(`{door: {left: true, fuel: gas}}`, "move it up, beside door"),
 		"enum":                         kiln(`{fuel: Gas}`, `did you mean "gas"`),
@@ -82,29 +84,34 @@ func TestCustomResourceDefinitions(t *testing.T) {
 		return scenario{manifests: strings.ReplaceAll(customCRD("{type: object}"), from, to), want: want}
 	}
 	const ruled = `{type: integer, x-kubernetes-validations: [{rule: "self > 0"}]}`
-	lateRule := func(rule string, want ...string) scenario {
-		return schema(`{type: object, properties: {a: &r `+ruled+`, b: *r, c: *r, d: *r, e: *r}, x-kubernetes-validations: [{rule: "`+rule+`"}]}`, want...)
+	generatedRule := func(rule string, want ...string) scenario {
+		s := schema(`{type: object, properties: {a: &r `+ruled+`, b: *r}, x-kubernetes-validations: [{rule: "`+rule+`"}]}`, want...)
+		s.manifests = strings.Replace(s.manifests, "metadata: {", "metadata: {annotations: {controller-gen.kubebuilder.io/version: v1}, ", 1)
+		return s
 	}
 	runScenarios(t, findings.InvalidValue, map[string]scenario{
-		"valid":               {manifests: customKiln("{fuel: gas}")},
-		"name":                edited("name: kilns.", "name: kiln.", "name it kilns.example.com"),
-		"scope":               edited("Namespaced", "Namespace", `did you mean "Namespaced"`),
-		"plural":              edited("plural: kilns", "plural: Kilns", "spec.names.plural"),
-		"no storage version":  edited("storage: true", "storage: false", "exactly one storage version"),
-		"protected group":     edited("example.com", "pottery.k8s.io", "api-approved.kubernetes.io"),
-		"unprotected group":   edited("example.com", "pottery.x-k8s.io"),
-		"no type":             schema(`{description: x}`, "spec.type: The field type is needed"),
-		"no items":            schema(`{type: array}`, "spec.items"),
-		"lookahead":           schema(`{type: string, pattern: "^(?!a)"}`, "The pattern is not valid"),
-		"type in a branch":    schema(`{type: string, oneOf: [{type: string}]}`, "not structural"),
-		"integer or string":   schema(`{x-kubernetes-int-or-string: true, anyOf: [{type: integer}, {type: string}]}`),
-		"bad default":         schema(`{type: integer, default: "1"}`, "The default must be an integer"),
-		"optional list key":   schema(`{type: array, x-kubernetes-list-type: map, x-kubernetes-list-map-keys: [a], items: {type: object, properties: {a: {type: string}}}}`, "neither required nor defaulted"),
-		"mistyped rule":       schema(`{type: string, x-kubernetes-validations: [{rule: "self > 1"}]}`, "does not compile"),
-		"late rule":           lateRule("self.a < self.b"),
-		"late rule's syntax":  lateRule("self.a <", "does not compile"),
-		"late rule's field":   lateRule("self.z > 1", "undefined field 'z'"),
-		"webhook, no address": edited("  scope:", "  conversion: {strategy: Webhook}\n  scope:", "spec.conversion.webhook"),
+		"valid":                   {manifests: customKiln("{fuel: gas}")},
+		"name":                    edited("name: kilns.", "name: kiln.", "name it kilns.example.com"),
+		"scope":                   edited("Namespaced", "Namespace", `did you mean "Namespaced"`),
+		"plural":                  edited("plural: kilns", "plural: Kilns", "spec.names.plural"),
+		"no storage version":      edited("storage: true", "storage: false", "exactly one storage version"),
+		"protected group":         edited("example.com", "pottery.k8s.io", "api-approved.kubernetes.io"),
+		"unprotected group":       edited("example.com", "pottery.x-k8s.io"),
+		"no type":                 schema(`{description: x}`, "spec.type: The field type is needed"),
+		"no items":                schema(`{type: array}`, "spec.items"),
+		"lookahead":               schema(`{type: string, pattern: "^(?!a)"}`, "The pattern is not valid"),
+		"type in a branch":        schema(`{type: string, oneOf: [{type: string}]}`, "not structural"),
+		"integer or string":       schema(`{x-kubernetes-int-or-string: true, anyOf: [{type: integer}, {type: string}]}`),
+		"bad default":             schema(`{type: integer, default: "1"}`, "The default must be an integer"),
+		"optional list key":       schema(`{type: array, x-kubernetes-list-type: map, x-kubernetes-list-map-keys: [a], items: {type: object, properties: {a: {type: string}}}}`, "neither required nor defaulted"),
+		"mistyped keyword":        schema(`{type: array, items: {type: string, minLength: "1"}}`, "items.minLength"),
+		"costly rule":             schema(`{type: array, items: {type: string}, x-kubernetes-validations: [{rule: "self.all(a, self.all(b, a.contains(b)))"}]}`, "far above the budget"),
+		"bounded rule":            schema(`{type: array, maxItems: 9, items: {type: string, maxLength: 9}, x-kubernetes-validations: [{rule: "self.all(a, self.all(b, a.contains(b)))"}]}`),
+		"mistyped rule":           schema(`{type: string, x-kubernetes-validations: [{rule: "self > 1"}]}`, "does not compile"),
+		"generated rule":          generatedRule("self.a < self.b"),
+		"generated rule's syntax": generatedRule("self.a <", "does not compile"),
+		"generated rule's field":  generatedRule("self.z > 1", "undefined field 'z'"),
+		"webhook, no address":     edited("  scope:", "  conversion: {strategy: Webhook}\n  scope:", "spec.conversion.webhook"),
 	})
 }
 

@@ -17,7 +17,7 @@ import (
 // It is safe for concurrent use, and its zero value is ready.
 type Validator struct {
 	schemas     memo[*doc.Node, *compiled]
-	definitions memo[*doc.Node, []mistake]
+	definitions memo[specOrigin, []mistake]
 	patterns    memo[string, error]
 	expressions memo[string, expression]
 }
@@ -55,12 +55,18 @@ type mistake struct {
 	// missing is the field of at that should be there, if that is the mistake.
 	missing      string
 	message, fix string
+	// doubtful says that it fails only in circumstances that cannot be seen.
+	doubtful bool
 }
 
 type mistakes []mistake
 
 func (m *mistakes) add(at *doc.Node, fix, format string, args ...any) {
 	*m = append(*m, mistake{at: at, message: fmt.Sprintf(format, args...), fix: fix})
+}
+
+func (m *mistakes) warn(at *doc.Node, fix, message string) {
+	*m = append(*m, mistake{at: at, message: message, fix: fix, doubtful: true})
 }
 
 func blame(o *objects.Object, rule findings.Rule, all []mistake) findings.List {
@@ -72,6 +78,9 @@ func blame(o *objects.Object, rule findings.Rule, all []mistake) findings.List {
 		}
 		finding := o.ErrorfAt(rule, path, "%s", m.message).WithFix(m.fix)
 		finding.Sensitive = namesCredential(finding.Field)
+		if m.doubtful {
+			finding = finding.AsWarning()
+		}
 		found = append(found, finding)
 	}
 	// The libraries walk Go maps, in any order.

@@ -24,20 +24,32 @@ func (v *Validator) Definition(crd *objects.Object) findings.List {
 	}
 	d := &definition{Validator: v}
 	d.identity(crd)
-	inSpec := v.definitions.get(spec, func() []mistake {
-		d := &definition{Validator: v}
+	origin := specOrigin{spec, crd.Get("metadata", "annotations", "controller-gen.kubebuilder.io/version").IsSet()}
+	inSpec := v.definitions.get(origin, func() []mistake {
+		d := &definition{Validator: v, repeats: 1}
+		if !origin.generated {
+			d.toCompile = compiledPerCRD
+		}
 		d.spec(spec)
 		return d.mistakes
 	})
 	return blame(crd, findings.InvalidValue, append(d.mistakes, inSpec...))
 }
 
+// A specOrigin is a CRD's spec, and whether a tool made it from a controller's code.
+type specOrigin struct {
+	spec      *doc.Node
+	generated bool
+}
+
 // A definition is the check of one CRD.
 type definition struct {
 	*Validator
 	mistakes
-	// ruleSites counts the schemas with CEL rules so far.
-	ruleSites int
+	// toCompile is how many more schemas will have their CEL rules compiled whatever they look like.
+	toCompile int
+	// repeats is how often the current schema can occur in one object, or 0 if nothing limits that.
+	repeats float64
 }
 
 func (d *definition) refuse(at *doc.Node, fix, problem string) {
@@ -50,7 +62,7 @@ func (d *definition) require(in *doc.Node, key, fix string) bool {
 	if value.IsSet() && (value.Kind() != doc.StringKind || value.Str() != "") {
 		return true
 	}
-	d.mistakes = append(d.mistakes, mistake{in, key, "The field " + key + " is needed here, so the API server would refuse the CRD.", fix})
+	d.mistakes = append(d.mistakes, mistake{at: in, missing: key, fix: fix, message: "The field " + key + " is needed here, so the API server would refuse the CRD."})
 	return false
 }
 
@@ -106,7 +118,7 @@ func (d *definition) names(names *doc.Node) {
 			if f.Key == "kind" || f.Key == "listKind" {
 				text = strings.ToLower(text)
 			}
-			if name.Kind() == doc.StringKind && (text != "" || name != f.Value) && !isLabel(text) {
+			if (text != "" || name != f.Value) && !isLabel(text) {
 				d.refuse(name, "use at most 63 letters, digits and hyphens, starting with a letter; only kinds may have capitals", "This is not a valid name for "+f.Key)
 			}
 		}
@@ -156,7 +168,7 @@ func (d *definition) columns(version *doc.Node) {
 	for path := range version.All("selectableFields", doc.Each, "jsonPath") {
 		schema := version.Get("schema", "openAPIV3Schema")
 		for key := range strings.SplitSeq(strings.TrimPrefix(path.Str(), "."), ".") {
-			schema = place{schema: schema}.field(key).schema
+			schema = schemaOfField(schema, key)
 		}
 		if !slices.Contains([]string{"string", "integer", "boolean"}, schema.Get("type").Str()) && !strings.Contains(path.Str(), "[") {
 			d.refuse(path, "name a field of the schema, such as .spec.color", "A selectable field must be a string, an integer or a boolean")

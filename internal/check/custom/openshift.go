@@ -31,7 +31,9 @@ func (v *Validator) openShift(o *objects.Object) (found findings.List, known boo
 	if schema == nil {
 		return nil, false
 	}
-	if wrong := schema.check(o.Root); len(wrong) > 0 || o.Kind() != "Route" {
+	// OpenShift's own exports are full of nulls, and it accepts them.
+	wrong := slices.DeleteFunc(schema.check(o.Root), func(m mistake) bool { return m.doubtful })
+	if len(wrong) > 0 || o.Kind() != "Route" {
 		return blame(o, findings.Schema, wrong), true
 	}
 	var r route

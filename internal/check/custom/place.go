@@ -1,6 +1,7 @@
 package custom
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 
@@ -44,11 +45,11 @@ func (p place) follow(path string) (end place, rest string) {
 }
 
 func (p place) field(key string) place {
-	schema := p.schema.Get("properties", key)
-	if schema == nil {
-		schema = p.schema.Get("additionalProperties")
-	}
-	return place{node: p.node.Get(key), schema: schema, name: "The field " + key, key: key, parent: &p}
+	return place{node: p.node.Get(key), schema: schemaOfField(p.schema, key), name: "The field " + key, key: key, parent: &p}
+}
+
+func schemaOfField(schema *doc.Node, key string) *doc.Node {
+	return cmp.Or(schema.Get("properties", key), schema.Get("additionalProperties"))
 }
 
 // schemaOrNil returns the schema of a place that may not exist.

@@ -136,7 +136,10 @@ func (r *reading) invalid(err *openapi.Validation) {
 			at, rest = *at.parent, at.key
 		}
 		if !slices.Contains(r.explained, absence{at.node, rest}) {
-			r.mistakes = append(r.mistakes, mistake{at.node, rest, "The required field " + rest + " is missing, so the API server would refuse the object.", "set " + rest})
+			r.mistakes = append(r.mistakes, mistake{
+				at: at.node, missing: rest, fix: "set " + rest,
+				message: "The required field " + rest + " is missing, so the API server would refuse the object.",
+			})
 		}
 		return
 	}

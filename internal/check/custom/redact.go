@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"sluice.dev/sluice/internal/credential"
 	"sluice.dev/sluice/internal/doc"
 )
 
@@ -16,8 +17,8 @@ func namesCredential(name string) bool {
 
 // redact takes out of text every string below n that may be a credential. A CRD can build its messages from any value.
 func redact(text string, n *doc.Node, secret bool) string {
-	const shortest, longestWord = 4, 31
-	if value := n.Str(); len(value) >= shortest && (secret || len(value) > longestWord || strings.Contains(value, "@")) {
+	const shortest = 4
+	if value := n.Str(); len(value) >= shortest && (secret || credential.In(value) != "") {
 		return strings.ReplaceAll(text, value, "(hidden)")
 	}
 	for _, item := range n.Items() {

@@ -35,8 +35,10 @@ func compile(source *doc.Node, whole bool) *compiled {
 	if err != nil || whole && len(schema.ValidateStructural(nil, structural)) > 0 {
 		return nil
 	}
-	values, _, err := validation.NewSchemaValidator(props)
-	if err != nil {
+	var values validation.SchemaValidator
+	if !whole {
+		values = validation.NewSchemaValidatorFromOpenAPI(structural.ToKubeOpenAPI())
+	} else if values, _, err = validation.NewSchemaValidator(props); err != nil {
 		return nil
 	}
 	rules := sync.OnceValue(func() *cel.Validator { return cel.NewValidator(structural, whole, celconfig.PerCallLimit) })
@@ -55,6 +57,7 @@ func (c *compiled) check(root *doc.Node) []mistake {
 		// The later steps assume the right shape, and would only repeat these mistakes.
 		return r.mistakes
 	}
+	r.applied(root.Without("metadata"), c.source)
 	r.repeated(listtype.ValidateListSetsAndMaps(nil, c.structural, data))
 	r.embedded(c.embeddedErrors(data))
 	if rules := c.rules(); rules != nil {
@@ -80,6 +83,25 @@ func (c *compiled) embeddedErrors(data map[string]any) field.ErrorList {
 		errs = append(errs, &field.Error{Type: field.ErrorTypeForbidden, Field: path, Detail: "metadata has no such field"})
 	}
 	return errs
+}
+
+// applied finds what the validators let through, but server-side apply does not.
+func (r *reading) applied(n, schema *doc.Node) {
+	want := schema.Get("type").Str()
+	switch {
+	case want == "" && !schema.Get(intOrString).IsTrue():
+	case n.Kind() == doc.NullKind && !schema.Get("nullable").IsTrue() && !schema.Get("default").IsSet():
+		r.warn(n, "give it a value, or remove it", "The field is null, which its schema does not allow. Client-side apply would drop it, but server-side apply, which Flux uses, would fail.")
+	case n.Kind() == doc.ListKind && want == "string":
+		r.add(n, "write a string", "The value must be a string but is a list, so the API server would refuse the object.")
+	default:
+		for _, item := range n.Items() {
+			r.applied(item, schema.Get("items"))
+		}
+		for _, f := range n.Fields() {
+			r.applied(f.Value, schemaOfField(schema, f.Key))
+		}
+	}
 }
 
 func (r *reading) repeated(errs field.ErrorList) {

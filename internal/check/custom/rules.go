@@ -1,6 +1,7 @@
 package custom
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -16,9 +17,13 @@ import (
 	"sluice.dev/sluice/internal/doc"
 )
 
-// compiledPerCRD is how many of one CRD's schemas have their rules compiled whatever they look like.
-// Compiling takes milliseconds, and generated CRDs repeat rules by the hundred.
-const compiledPerCRD = 4
+const (
+	// compiledPerCRD is how many schemas of a hand-written CRD have their rules compiled whatever they look like.
+	// Each takes milliseconds. A generated CRD repeats rules by the hundred, and has been run with its controller.
+	compiledPerCRD = 8
+	// mostRuleCost is the API server's limit on one rule's estimated cost.
+	mostRuleCost = 10_000_000
+)
 
 // An expression is what parsing alone tells of a CEL rule.
 type expression struct {
@@ -33,8 +38,8 @@ func (d *definition) rules(source *doc.Node, resource bool) {
 	if len(rules) == 0 {
 		return
 	}
-	d.ruleSites++
-	if d.ruleSites > compiledPerCRD && !slices.ContainsFunc(rules, func(rule *doc.Node) bool { return d.suspect(rule.Get("rule").Str(), source) }) {
+	d.toCompile--
+	if d.toCompile < 0 && !slices.ContainsFunc(rules, func(rule *doc.Node) bool { return d.suspect(rule.Get("rule").Str(), source) }) {
 		return
 	}
 	structural, err := schema.NewStructural(propsOf(source))
@@ -49,11 +54,20 @@ func (d *definition) rules(source *doc.Node, resource bool) {
 		return
 	}
 	for i, result := range results {
+		cost := float64(result.MaxCost) * cmp.Or(d.repeats, float64(result.MaxCardinality))
+		const bound = "set maxItems, maxProperties and maxLength on what the rule reads, and on the lists around it"
 		switch {
+		case strings.TrimSpace(rules[i].Get("rule").Str()) == "":
+			d.refuse(rules[i], "write the rule, or remove it", "The CEL rule is empty")
 		case result.Error != nil:
 			d.refuse(rules[i], "correct the rule", "The CEL rule does not compile ("+firstLine(result.Error.Detail)+")")
 		case result.MessageExpressionError != nil:
 			d.refuse(rules[i], "correct messageExpression", "The rule's messageExpression does not compile ("+firstLine(result.MessageExpressionError.Detail)+")")
+		// Estimates differ a little between versions of Kubernetes.
+		case cost > 10*mostRuleCost:
+			d.refuse(rules[i], bound, "The CEL rule's estimated cost is far above the budget")
+		case cost > mostRuleCost:
+			d.warn(rules[i], bound, "The CEL rule's estimated cost is above the budget, so the API server would probably refuse the CRD.")
 		}
 	}
 }
@@ -70,11 +84,11 @@ func firstLine(detail string) string {
 func (d *definition) suspect(rule string, source *doc.Node) bool {
 	parsed := d.expressions.get(rule, func() expression { return parse(rule) })
 	return parsed.malformed || slices.ContainsFunc(parsed.selected, func(keys []string) bool {
-		at := place{schema: source}
+		at := source
 		for _, key := range keys {
-			at = at.field(strings.Trim(key, "_")) // A reserved word is written __namespace__.
+			at = schemaOfField(at, strings.Trim(key, "_")) // A reserved word is written __namespace__.
 		}
-		return at.schema == nil
+		return at == nil
 	})
 }
 

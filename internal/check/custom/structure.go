@@ -6,18 +6,6 @@ import (
 	"strings"
 
 	"sluice.dev/sluice/internal/doc"
-	"sluice.dev/sluice/internal/suggest"
-)
-
-// Kubernetes' extensions to OpenAPI.
-const (
-	preserveUnknown  = "x-kubernetes-preserve-unknown-fields"
-	embeddedResource = "x-kubernetes-embedded-resource"
-	intOrString      = "x-kubernetes-int-or-string"
-	listType         = "x-kubernetes-list-type"
-	listMapKeys      = "x-kubernetes-list-map-keys"
-	mapType          = "x-kubernetes-map-type"
-	validations      = "x-kubernetes-validations"
 )
 
 // root checks that a version's schema is structural. It walks the document, as converting
@@ -55,6 +43,10 @@ func isOn(value *doc.Node) bool {
 
 func (d *definition) structure(schema *doc.Node, top bool) {
 	if schema.Kind() != doc.MapKind {
+		d.refuse(schema, "write a schema, such as {type: string}", "This is "+schema.Kind().String()+" where a schema belongs")
+		return
+	}
+	if !d.keywordTypes(schema) {
 		return
 	}
 	before := len(d.mistakes)
@@ -94,20 +86,27 @@ func (d *definition) keyword(schema *doc.Node, key string, value *doc.Node) {
 			d.structure(f.Value, false)
 		}
 	case "items":
-		if value.Kind() == doc.ListKind {
-			d.refuse(value, "give one schema for all the items", "items is a list")
-		}
-		d.structure(value, false)
+		d.repeated(value, schema.Get("maxItems"))
 	case "additionalProperties":
 		if !value.IsTrue() && schema.Get("properties").Len() > 0 {
 			d.refuse(value, "remove one of the two", "additionalProperties and properties exclude each other")
 		}
-		d.structure(value, false)
+		if value.Kind() != doc.BoolKind {
+			d.repeated(value, schema.Get("maxProperties"))
+		}
 	case "allOf", "anyOf", "oneOf", "not":
 		d.branches(key, value)
 	default:
 		d.limit(key, value)
 	}
+}
+
+// repeated checks the schema of a list's items or a map's values.
+func (d *definition) repeated(schema, most *doc.Node) {
+	outer := d.repeats
+	d.repeats *= float64(most.IntOr(0))
+	d.structure(schema, false)
+	d.repeats = outer
 }
 
 // limit checks the keywords that mean the same inside a branch and outside.
@@ -170,66 +169,6 @@ func (d *definition) typeMeta(properties *doc.Node) {
 	}
 }
 
-func (d *definition) extension(schema *doc.Node, kind, key string, value *doc.Node) {
-	needs := func(want string) bool {
-		if kind != want {
-			d.refuse(value, "remove it, or use type: "+want, key+" is only for the type "+want)
-		}
-		return kind == want
-	}
-	switch key {
-	case preserveUnknown:
-		if value.IsFalse() || schema.Get(intOrString).IsTrue() {
-			d.refuse(value, "remove it", key+" can only be true, and not beside "+intOrString)
-		}
-	case embeddedResource:
-		if value.IsTrue() && needs("object") && !schema.Get(preserveUnknown).IsTrue() {
-			d.require(schema, "properties", "list the embedded object's fields, or set "+preserveUnknown+": true")
-		}
-	case mapType:
-		if needs("object") {
-			d.oneOf(value, key, "granular", "atomic")
-		}
-	case listType:
-		if needs("array") {
-			d.oneOf(value, key, "atomic", "set", "map")
-			d.listItems(schema, value)
-		}
-	case listMapKeys:
-		if list := schema.Get(listType).Str(); value.Len() > 0 && (list == "" || list == "atomic" || list == "set") {
-			d.refuse(value, "set "+listType+": map, or remove the keys", "Only a list of the type map has keys")
-		}
-	}
-}
-
-func (d *definition) listItems(schema, list *doc.Node) {
-	items := schema.Get("items")
-	switch kind := items.Get("type").Str(); {
-	case list.Str() == "set" && kind == "object" && items.Get(mapType).Str() != "atomic":
-		d.refuse(list, "set "+mapType+": atomic on the items, or use the list type map", "The items of a set must be scalars or atomic")
-	case list.Str() != "map":
-	case kind != "object":
-		d.refuse(list, "use the list type set or atomic", "The items of a list of the type map must be objects")
-	case schema.Get(listMapKeys).Len() == 0:
-		d.refuse(list, "name the fields that identify an item in "+listMapKeys, "A list of the type map has no keys")
-	default:
-		for _, key := range schema.Get(listMapKeys).Items() {
-			d.listKey(items, key)
-		}
-	}
-}
-
-func (d *definition) listKey(items, key *doc.Node) {
-	switch property := items.Get("properties", key.Str()); {
-	case property == nil:
-		d.refuse(key, suggest.Fix(key.Str(), fieldsOf(items)), "This key is not a field of the items")
-	case property.Get("type").Str() == "object" || property.Get("type").Str() == "array" || property.Get("nullable").IsTrue():
-		d.refuse(key, "use a scalar field that is not nullable", "This field cannot be a list's key")
-	case !property.Get("default").IsSet() && !slices.Contains(items.Get("required").Strs(), key.Str()):
-		d.refuse(key, "add it to the items' required, or give it a default", "A list's key is neither required nor defaulted")
-	}
-}
-
 func (d *definition) defaultValue(schema *doc.Node) {
 	value := schema.Get("default")
 	if !value.IsSet() {
@@ -249,5 +188,36 @@ func (d *definition) defaultValue(schema *doc.Node) {
 	for _, m := range r.mistakes {
 		problem, _, _ := strings.Cut(m.message, ", so the API server")
 		d.refuse(m.at, m.fix, problem)
+	}
+}
+
+// keywordTypes reports whether a schema's keywords have the right types. OpenAPI does not describe those below items.
+func (d *definition) keywordTypes(schema *doc.Node) bool {
+	before := len(d.mistakes)
+	for _, f := range schema.Fields() {
+		want, got := keywordKind(f.Key), f.Value.Kind()
+		if want != doc.Absent && f.Value.IsSet() && got != want && (want != doc.FloatKind || got != doc.IntKind) {
+			d.refuse(f.Value, "write "+want.String(), f.Key+" must be "+want.String()+" but is "+got.String())
+		}
+	}
+	return len(d.mistakes) == before
+}
+
+func keywordKind(keyword string) doc.Kind {
+	switch keyword {
+	case "type", "format", "pattern", "description", "title", listType, mapType:
+		return doc.StringKind
+	case "minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties":
+		return doc.IntKind
+	case "minimum", "maximum", "multipleOf":
+		return doc.FloatKind
+	case "nullable", "uniqueItems", "exclusiveMinimum", "exclusiveMaximum", preserveUnknown, embeddedResource, intOrString:
+		return doc.BoolKind
+	case "required", "enum", "allOf", "anyOf", "oneOf", listMapKeys, validations:
+		return doc.ListKind
+	case "properties", "not":
+		return doc.MapKind
+	default:
+		return doc.Absent
 	}
 }

@@ -59,6 +59,7 @@ func TestKindsWithoutPods(t *testing.T) {
 		"default above maximum":      {"LimitRange", "", `spec: {limits: [{type: Container, default: {cpu: 500m}, max: {cpu: 1}}]}`, "500m", "2", "spec.limits[0].default.cpu"},
 		"name of another version":    {"APIService", "v1.example.com", `spec: {group: example.com, version: v1, groupPriorityMinimum: 1, versionPriority: 1}`, "v1", "v2", "metadata.name"},
 		"plain HTTP webhook":         {"MutatingWebhookConfiguration", "", hook, "https", "http", "webhooks[name=a.example.com].clientConfig.url"},
+		"unknown CEL variable":       {"ValidatingWebhookConfiguration", "", hook, "sideEffects", `matchConditions: [{name: a, expression: "object.items.all(i, i.ok) && obj.ok"}], sideEffects`, "webhooks[name=a.example.com].matchConditions[name=a].expression"},
 		"overlapping wildcard":       {"ValidatingWebhookConfiguration", "", hook, "*/scale", "*/*", "webhooks[name=a.example.com].rules[0].resources"},
 	} {
 		t.Run(title, func(t *testing.T) {
@@ -94,4 +95,10 @@ func TestSharedNodePorts(t *testing.T) {
 	require.Len(t, found, 1)
 	assert.Equal(t, "time", found[0].Object.Name)
 	assert.Contains(t, found[0].Message, "Service dns also asks")
+}
+
+func TestPodSecurityLabels(t *testing.T) {
+	for label, count := range map[string]int{"enforce: baseline": 0, "warn: Baseline": 1, "audit-version: v1.34": 0, "enforce-version: v1.34.1": 1} {
+		assert.Len(t, values.Check(builtinObject(t, "Namespace", "a, labels: {pod-security.kubernetes.io/"+label+"}", ""), 34), count, label)
+	}
 }

@@ -29,6 +29,13 @@ var (
 	storageResource = &format{
 		"a resource", "a name such as storage", 0, func(s string) bool { return s == "storage" || isQuotaResource(s) },
 	}
+	podSecurityVersion = &format{
+		"a version of Pod Security", "latest, or a minor version such as v1.34", 0,
+		func(s string) bool {
+			minor, found := strings.CutPrefix(s, "v1.")
+			return s == "latest" || found && minor != "" && consistsOf(minor, isDigit, "") && (minor == "0" || minor[0] != '0')
+		},
+	}
 	namespaceFinalizer = &format{
 		"a finalizer's name", "kubernetes, or a name with a domain such as example.com/cleanup", 0,
 		func(s string) bool {
@@ -45,6 +52,19 @@ func isQuotaResource(s string) bool {
 
 func (v *validator) namespace(root *doc.Node) {
 	v.eachText(root.Get("spec", "finalizers"), namespaceFinalizer)
+	for _, label := range root.Get("metadata", "labels").Fields() {
+		mode, isPodSecurity := strings.CutPrefix(label.Key, "pod-security.kubernetes.io/")
+		mode, isVersion := strings.CutSuffix(mode, "-version")
+		switch {
+		case !isPodSecurity:
+		case mode != "enforce" && mode != "audit" && mode != "warn":
+			// The server ignores any other label under this prefix.
+		case isVersion:
+			v.text(label.Value, podSecurityVersion)
+		default:
+			v.strictlyOneOf(label.Value, "privileged", "baseline", "restricted")
+		}
+	}
 }
 
 // amounts checks a map from resources to quantities.
@@ -154,8 +174,8 @@ func (v *validator) limitOrder(limit *doc.Node, bound string, f doc.Field) {
 	if place < 0 {
 		low, hasLow := quantityOf(limit.Get("min", f.Key))
 		high, hasHigh := quantityOf(limit.Get("max", f.Key))
-		ratio := amount.AsApproximateFloat64()
-		if ratio < 1 || hasLow && hasHigh && low.Cmp(high) <= 0 && amount.MilliValue() > 1000 && float64(amount.MilliValue())*float64(low.MilliValue()) > 1000*float64(high.MilliValue()) {
+		ratio := float64(amount.MilliValue()) / 1000
+		if ratio < 1 || hasLow && hasHigh && low.Cmp(high) <= 0 && ratio > float64(high.MilliValue())/float64(low.MilliValue()) {
 			v.refuse(f.Value, "The ratio for "+f.Key+" must be from 1 to `max` divided by `min`", "use a ratio in that range")
 		}
 		return

@@ -72,6 +72,7 @@ func (v *validator) clusterIPs(spec *doc.Node, kind string) {
 		v.atMostItems(all, 1)
 	}
 	v.unique(families)
+	v.strictlyOneOf(spec.Get("ipFamilyPolicy"), "SingleStack", "PreferDualStack", "RequireDualStack")
 	if spec.Get("ipFamilyPolicy").Str() == "SingleStack" {
 		v.atMostItems(families, 1)
 		v.atMostItems(all, 1)
@@ -148,6 +149,9 @@ func (v *validator) nodePort(n *doc.Node) {
 
 func (v *validator) serviceTraffic(spec *doc.Node, kind string) {
 	policy := spec.Get("externalTrafficPolicy")
+	if kind != "ExternalName" {
+		v.strictlyOneOf(spec.Get("internalTrafficPolicy"), "Cluster", "Local")
+	}
 	if kind == "ExternalName" || kind == "ClusterIP" && blank(spec.Get("externalIPs")) {
 		v.forbidden(policy, "unless `type` is NodePort or LoadBalancer, or there are `externalIPs`")
 	}

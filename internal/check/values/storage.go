@@ -40,7 +40,7 @@ func (v *validator) claimSpec(spec *doc.Node) {
 	v.storageTerms(spec)
 	v.selector(spec.Get("selector"))
 	size := spec.Get("resources", "requests", "storage")
-	if size == nil {
+	if !size.IsSet() {
 		v.refuseField(spec, "resources", "The claim does not say how much storage it needs", "set `resources.requests.storage`, such as 1Gi")
 	}
 	v.positiveQuantity(size)
@@ -91,7 +91,7 @@ func (v *validator) persistentVolume(root *doc.Node) {
 		return
 	}
 	v.storageTerms(spec)
-	if capacity := spec.Get("capacity"); capacity.Get("storage") == nil || capacity.Len() > 1 {
+	if capacity := spec.Get("capacity"); !capacity.Get("storage").IsSet() || capacity.Len() > 1 {
 		v.refuseField(spec, "capacity", "`capacity` must hold `storage` and nothing else", "set `capacity.storage`, such as 1Gi")
 	}
 	v.positiveQuantity(spec.Get("capacity", "storage"))
@@ -152,6 +152,9 @@ func (v *validator) storageClass(root *doc.Node) {
 	for i, term := range terms {
 		if slices.ContainsFunc(terms[:i], term.Equal) {
 			v.refuse(term, "This topology is listed twice", "remove one of the two")
+		}
+		if blank(term.Get("matchLabelExpressions")) {
+			v.refuseField(term, "matchLabelExpressions", "The topology selects nothing", "add `matchLabelExpressions`, or remove the item")
 		}
 		v.unique(term.Get("matchLabelExpressions"), "key")
 		for _, expression := range term.Get("matchLabelExpressions").Items() {

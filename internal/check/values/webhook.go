@@ -50,7 +50,9 @@ func (v *validator) webhookConfiguration(root *doc.Node) {
 		v.unique(conditions, "name")
 		for _, condition := range conditions.Items() {
 			v.requiredText(condition, "name", qualifiedName)
-			v.required(condition, "expression")
+			if v.required(condition, "expression") {
+				v.matchCondition(condition.Get("expression"))
+			}
 		}
 	}
 }
