@@ -36,6 +36,10 @@ func removedAPI(o *objects.Object, removal openapi.Removal) findings.Finding {
 func (a servedAPIs) unknownType(o *objects.Object) findings.Finding {
 	group := o.GroupKind().Group
 	if isKubernetesGroup(group) {
+		if strings.HasSuffix(o.Kind(), "Review") || o.Is("", "Binding") || o.Is("policy", "Eviction") {
+			return o.ErrorfAt(findings.APINotServed, doc.Path{}.Key("kind"), "A %s is a request that the cluster does not store, so it cannot be applied.", o.Kind()).
+				WithFix("leave it out, and send it with `kubectl create` when it is needed")
+		}
 		if minor, found := openapi.Arrival(o.APIVersion(), o.Kind(), a.facts.Minor()); found {
 			return notServed(o, "apiVersion", "This API arrives in Kubernetes 1.%d, and the cluster runs %s", minor, a.facts.Kubernetes).
 				WithFix(a.untilUpgrade(o))

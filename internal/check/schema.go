@@ -44,6 +44,8 @@ func reportSchemaProblems(x *index, o *objects.Object, problems []openapi.Proble
 		case newer && (p.Fault == openapi.UnknownField || p.Fault == openapi.UnknownValue):
 			finding = finding.AsWarning()
 			finding.Message += fmt.Sprintf(" That holds for Kubernetes 1.%d, the newest that Sluice knows.", openapi.Newest)
+		case p.Fault == openapi.Overflow:
+			finding = finding.AsWarning()
 		case p.Unreadable():
 			x.unreadable[o] = true
 		}

@@ -39,7 +39,7 @@ var builtinAPIs = []api{
 	{"apps/v1", "ControllerRevision DaemonSet Deployment ReplicaSet StatefulSet", ""},
 	{"autoscaling/v2", "HorizontalPodAutoscaler", ""},
 	{"batch/v1", "CronJob Job", ""},
-	{"certificates.k8s.io/v1", "", "CertificateSigningRequest"},
+	{"certificates.k8s.io/v1", "PodCertificateRequest", "CertificateSigningRequest ClusterTrustBundle"},
 	{"coordination.k8s.io/v1", "Lease", ""},
 	{"discovery.k8s.io/v1", "EndpointSlice", ""},
 	{"flowcontrol.apiserver.k8s.io/v1", "", "FlowSchema PriorityLevelConfiguration"},
@@ -47,9 +47,10 @@ var builtinAPIs = []api{
 	{"node.k8s.io/v1", "", "RuntimeClass"},
 	{"policy/v1", "PodDisruptionBudget", ""},
 	{"rbac.authorization.k8s.io/v1", "Role RoleBinding", "ClusterRole ClusterRoleBinding"},
-	{"resource.k8s.io/v1", "ResourceClaim ResourceClaimTemplate", "DeviceClass ResourceSlice"},
+	{"resource.k8s.io/v1", "ResourceClaim ResourceClaimTemplate", "DeviceClass DeviceTaintRule ResourceSlice"},
 	{"scheduling.k8s.io/v1", "", "PriorityClass"},
 	{"storage.k8s.io/v1", "CSIStorageCapacity", "CSIDriver CSINode StorageClass VolumeAttachment VolumeAttributesClass"},
+	{"storagemigration.k8s.io/v1", "", "StorageVersionMigration"},
 }
 
 // otherAPIs holds kinds whose CRD a project seldom has at hand: those of platforms, of common add-ons,

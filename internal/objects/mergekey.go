@@ -37,10 +37,10 @@ type mergeKeys map[string]MergeKey
 var (
 	byName = MergeKey{Field: "name"}
 
-	metadataMergeKeys = mergeKeys{"metadata.finalizers": {}, "metadata.ownerReferences": {Field: "uid"}}
+	metadataMergeKeys = mergeKeys{"finalizers": {}, "ownerReferences": {Field: "uid"}}
 	podMergeKeys      = mergeKeys{
 		"containers": byName, "ephemeralContainers": byName, "initContainers": byName,
-		"imagePullSecrets": byName, "resourceClaims": byName, "schedulingGates": byName, "volumes": byName,
+		"evictionResponders": byName, "imagePullSecrets": byName, "resourceClaims": byName, "schedulingGates": byName, "volumes": byName,
 		"hostAliases": {Field: "ip"}, "topologySpreadConstraints": {Field: "topologyKey"},
 	}
 	containerMergeKeys = mergeKeys{
@@ -49,19 +49,27 @@ var (
 	}
 	webhookMergeKeys = mergeKeys{"webhooks": byName, "webhooks.matchConditions": byName}
 	kindMergeKeys    = map[GroupKind]mergeKeys{
+		{"", "Node"}:           {"spec.podCIDRs": {}},
 		{"", "Service"}:        {"spec.ports": {Field: "port", ByProtocol: true}},
 		{"", "ServiceAccount"}: {"secrets": byName},
 		{"admissionregistration.k8s.io", "MutatingAdmissionPolicy"}:        {"spec.matchConditions": byName},
 		{"admissionregistration.k8s.io", "MutatingWebhookConfiguration"}:   webhookMergeKeys,
 		{"admissionregistration.k8s.io", "ValidatingAdmissionPolicy"}:      {"spec.matchConditions": byName, "spec.variables": byName},
 		{"admissionregistration.k8s.io", "ValidatingWebhookConfiguration"}: webhookMergeKeys,
-		{"storage.k8s.io", "CSINode"}:                                      {"spec.drivers": byName},
+		{"batch", "CronJob"}:          {"spec.jobTemplate.spec.scheduling.resourceClaims": byName},
+		{"batch", "Job"}:              {"spec.scheduling.resourceClaims": byName},
+		{"storage.k8s.io", "CSINode"}: {"spec.drivers": byName},
 	}
 )
 
 // MergeKey returns the key by which Kubernetes merges one of o's lists, and false if it replaces the list whole.
 // keys lead to the list and leave out the items on the way: spec, containers, env.
 func (o *Object) MergeKey(keys ...string) (key MergeKey, merges bool) {
+	// Templates, of pods, jobs and claims, have metadata too.
+	if last := len(keys) - 1; last > 0 && keys[last-1] == "metadata" {
+		key, merges = metadataMergeKeys[keys[last]]
+		return key, merges
+	}
 	if template, found := o.TemplatePath(); found && len(keys) > len(template)+1 && slices.Equal(keys[:len(template)], template) {
 		keys = keys[len(template):]
 		switch {
@@ -69,14 +77,9 @@ func (o *Object) MergeKey(keys ...string) (key MergeKey, merges bool) {
 			key, merges = podMergeKeys[keys[1]]
 		case keys[0] == "spec" && len(keys) == 3 && slices.Contains(containerLists[:], keys[1]):
 			key, merges = containerMergeKeys[keys[2]]
-		default:
-			key, merges = metadataMergeKeys[strings.Join(keys, ".")]
 		}
 		return key, merges
 	}
-	path := strings.Join(keys, ".")
-	if key, merges = metadataMergeKeys[path]; !merges {
-		key, merges = kindMergeKeys[o.GroupKind()][path]
-	}
+	key, merges = kindMergeKeys[o.GroupKind()][strings.Join(keys, ".")]
 	return key, merges
 }

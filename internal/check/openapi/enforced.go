@@ -2,28 +2,53 @@ package openapi
 
 import "slices"
 
-// OpenAPI promises more than the API server enforces. These tables hold the difference.
+// OpenAPI promises more than the API server enforces. These tables hold the difference, as found by
+// dropping each required field, and spoiling each enum, in a dry run.
 
-// notRequired holds the fields that OpenAPI requires, but that the server defaults or lets stay empty.
+// notRequired holds the fields that OpenAPI requires, but that the server may default or let stay empty.
 var notRequired = map[string][]string{
-	"apps.v1.StatefulSetSpec":         {"serviceName"},
-	"core.v1.HTTPHeader":              {"value"},
-	"core.v1.PreferredSchedulingTerm": {"preference"},
-	"networking.v1.NetworkPolicySpec": {"podSelector"},
-	"rbac.v1.RoleRef":                 {"apiGroup"},
-	"scheduling.v1.PriorityClass":     {"value"},
+	"apiextensions.v1.CustomResourceDefinitionVersion": {"served", "storage"},
+	"apiextensions.v1.WebhookConversion":               {"conversionReviewVersions"},
+	"apps.v1.ControllerRevision":                       {"revision"},
+	"apps.v1.StatefulSetSpec":                          {"serviceName"},
+	"batch.v1.PodFailurePolicy":                        {"rules"},
+	"batch.v1.PodFailurePolicyOnPodConditionsPattern":  {"status"},
+	"core.v1.Event":                                    {"involvedObject"},
+	"core.v1.HTTPHeader":                               {"value"},
+	"core.v1.ISCSIPersistentVolumeSource":              {"lun"},
+	"core.v1.ISCSIVolumeSource":                        {"lun"},
+	"core.v1.LimitRangeSpec":                           {"limits"},
+	"core.v1.PreferredSchedulingTerm":                  {"preference"},
+	"core.v1.ScaleIOPersistentVolumeSource":            {"secretRef"},
+	"core.v1.ScaleIOVolumeSource":                      {"secretRef"},
+	"core.v1.SleepAction":                              {"seconds"},
+	"core.v1.Sysctl":                                   {"value"},
+	"discovery.v1.EndpointSlice":                       {"endpoints"},
+	"networking.v1.NetworkPolicySpec":                  {"podSelector"},
+	"rbac.v1.RoleRef":                                  {"apiGroup"},
+	"resource.v1.DeviceCapacity":                       {"value"},
+	"resource.v1.DeviceClass":                          {"spec"},
+	"resource.v1.ResourceClaim":                        {"spec"},
+	"resource.v1.ResourceClaimTemplate":                {"spec"},
+	"resource.v1.ResourceClaimTemplateSpec":            {"spec"},
+	"resource.v1.ResourcePool":                         {"generation"},
+	"scheduling.v1.PriorityClass":                      {"value"},
+	"storage.v1.CSIDriver":                             {"spec"},
+	"storage.v1.CSINode":                               {"spec"},
+	"storage.v1.CSINodeSpec":                           {"drivers"},
+	"storage.v1.TokenRequest":                          {"audience"},
 }
 
-// openEnums holds the fields in which the server takes more than OpenAPI lists.
-var openEnums = map[string][]string{}
+// gated holds the structs that the server drops unread while a feature gate is off. Only their types are certain.
+var gated = []string{
+	"core.v1.ClusterTrustBundleProjection", "core.v1.ConfigMapNodeConfigSource", "core.v1.ContainerRestartRule",
+	"core.v1.ContainerRestartRuleOnExitCodes", "core.v1.FileKeySelector", "core.v1.ImageVolumeSource", "core.v1.Lifecycle",
+	"core.v1.PodCertificateProjection", "discovery.v1.ForZone", "resource.v1.CapacityRequestPolicyRange", "resource.v1.Counter",
+	"resource.v1.CounterSet", "resource.v1.DeviceCounterConsumption", "resource.v1.DeviceTaint", "resource.v1.DeviceToleration",
+}
 
 func enforcesRequired(definition, field string) bool {
-	return !slices.Contains(notRequired[definition], field)
+	return !slices.Contains(notRequired[definition], field) && enforcesEnums(definition)
 }
 
-func enforcedEnum(definition, field string, listed []string) []string {
-	if slices.Contains(openEnums[definition], field) {
-		return nil
-	}
-	return listed
-}
+func enforcesEnums(definition string) bool { return !slices.Contains(gated, definition) }

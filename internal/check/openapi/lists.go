@@ -36,7 +36,7 @@ func (s *shape) identify(item *doc.Node) (identity string, known bool) {
 	for i, key := range s.keys {
 		value := keyOf(item, key)
 		switch {
-		case value == "" && i == 0:
+		case i == 0 && (!item.Get(key).IsSet() || !s.element.fields[key].takes(item.Get(key).Kind())):
 			return "", false
 		case i == 0:
 			identity = value
@@ -50,7 +50,7 @@ func (s *shape) identify(item *doc.Node) (identity string, known bool) {
 const defaultProtocol = "TCP"
 
 func keyOf(item *doc.Node, key string) string {
-	if key == "protocol" && !item.Get(key).IsSet() {
+	if key == "protocol" && item.Get(key) == nil {
 		return defaultProtocol
 	}
 	return item.Get(key).Text()
@@ -69,8 +69,10 @@ func (w *walker) duplicate(path doc.Path, s *shape, first, second *doc.Node) {
 		}
 	}
 	where := ""
-	if pos := first.Pos(); pos.Known() && pos != second.Pos() {
+	if pos := first.Pos(); pos.Known() && pos.File != second.Pos().File {
 		where = ", first at " + pos.String()
+	} else if pos.Line != second.Pos().Line {
+		where = fmt.Sprintf(", first on line %d", pos.Line)
 	}
 	w.report(BadListKey, path, fmt.Sprintf(
 		"The list %s has %s twice%s. Server-side apply would refuse the object with \"duplicate entries for key\".", w.subject(), identity, where), fix)

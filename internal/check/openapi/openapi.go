@@ -123,8 +123,8 @@ func load(minor int) *Schema {
 	for name, definition := range source.Definitions {
 		owner := s.definitions[name]
 		for key, field := range definition {
-			if field.Enum != nil {
-				field.Enum = enforcedEnum(name, key, field.Enum)
+			if field.Enum != nil && !enforcesEnums(name) {
+				field.Enum = nil
 			}
 			owner.fields[key] = s.shapeOf(field)
 			if field.Required && enforcesRequired(name, key) {

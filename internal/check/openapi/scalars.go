@@ -30,7 +30,7 @@ func (w *walker) checkScalar(n *doc.Node, s *shape) {
 		}
 	case int32Form, intOrStringForm:
 		if value := n.IntOr(0); value < math.MinInt32 || value > math.MaxInt32 {
-			w.malformed("does not fit in 32 bits", fmt.Sprintf("use a number no greater than %d", math.MaxInt32))
+			w.tooBig(value, s)
 		}
 	case quantityForm:
 		if n.Kind() == doc.StringKind && !isQuantity(text) {
@@ -54,6 +54,19 @@ func (w *walker) checkScalar(n *doc.Node, s *shape) {
 
 func (w *walker) malformed(complaint, fix string) {
 	w.report(WrongType, w.here(), fmt.Sprintf("The value of %s %s, so %s.", w.subject(), complaint, refused), fix)
+}
+
+// tooBig reports a number beyond 32 bits. Server-side apply keeps the low bits of a plain integer,
+// and refuses it only if those read as a negative number where none is allowed.
+func (w *walker) tooBig(value int64, s *shape) {
+	fix := fmt.Sprintf("use a number no greater than %d", math.MaxInt32)
+	kept := int32(value)
+	if key := w.subject(); s.form == intOrStringForm || kept < 0 && key != "priority" && key != "value" && w.validatesValues() {
+		w.malformed("does not fit in 32 bits", fix)
+		return
+	}
+	w.report(Overflow, w.here(), fmt.Sprintf(
+		"The value of %s does not fit in 32 bits. Server-side apply would read it as %d, and other clients would be refused.", w.subject(), kept), fix)
 }
 
 func (w *walker) unknownValue(value string, s *shape) {

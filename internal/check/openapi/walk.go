@@ -9,13 +9,15 @@ import (
 // A Fault is a way to depart from a schema.
 type Fault uint8
 
-// The faults. With one of the first two, the API server cannot read the object at all.
+// The faults. With one of the first three, the API server cannot read the object at all.
 const (
 	UnknownField Fault = iota
 	WrongType
 	BadListKey
 	MissingField
 	UnknownValue
+	// Overflow is a number that server-side apply accepts, and stores as another.
+	Overflow
 )
 
 // A Problem is one place where an object departs from its schema. It quotes no value that could be a secret.
@@ -27,7 +29,7 @@ type Problem struct {
 }
 
 // Unreadable reports whether the API server would give up before it looked at the object's values.
-func (p Problem) Unreadable() bool { return p.Fault == UnknownField || p.Fault == WrongType }
+func (p Problem) Unreadable() bool { return p.Fault <= BadListKey }
 
 // Validate returns the problems of an object of one of s's kinds.
 func (s *Schema) Validate(kind *Kind, root *doc.Node) []Problem {

@@ -143,7 +143,7 @@ func (m module) resolve(file *goFile, expr ast.Expr) (typ string, values []strin
 		if scalar, found := goScalars[expr.Name]; found {
 			return scalar, nil
 		}
-		typ = file.pkg + "." + expr.Name
+		typ = typeNamed(file.pkg + "." + expr.Name)
 	default:
 		return stored.Any, nil
 	}
