@@ -122,6 +122,9 @@ func referenceChoice(typed string, names []string, otherwise string) string {
 	if strings.HasSuffix(choice, "?") {
 		return choice + " If not, " + otherwise
 	}
+	if len(names) == 1 {
+		choice = "use " + names[0]
+	}
 	return choice + "; or " + otherwise
 }
 

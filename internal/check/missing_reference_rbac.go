@@ -88,10 +88,7 @@ func (r *referenceCheck) idleSubject(binding *objects.Object, subject *doc.Node,
 	if exists && (reachesPods || held.rendered == nil && account.Name != "default") {
 		return
 	}
-	var meant *workload
-	if !reachesPods {
-		meant = r.meantBy(binding, account, accounts, exists)
-	}
+	meant := r.meantBy(binding, account, accounts, exists, reachesPods)
 	switch {
 	case meant != nil && r.isNews(ref, ""):
 		actual := rbac.AccountOf(meant.Object)
@@ -104,17 +101,20 @@ func (r *referenceCheck) idleSubject(binding *objects.Object, subject *doc.Node,
 			state, fix = "which no rendered pod uses", fmt.Sprintf("set serviceAccountName: %s on the %s, or bind %s instead", account.Name, meant.Kind(), actual.Name)
 		}
 		r.fail(ref, fmt.Sprintf("This binds the account %s, %s. The %s runs as %s, so its requests for these rights would be Forbidden.", account, state, meant.Blame(), actual), fix)
-	case !exists && len(r.runtime().workloads[account.Namespace]) > 0:
+	case !exists && !reachesPods && len(r.runtime().workloads[account.Namespace]) > 0:
 		// In a namespace where nothing is rendered, the account is somebody else's.
+		// Beside subjects that are in use, it is a spare for a component that is left out.
 		r.follow(ref)
 	}
 }
 
 // meantBy returns the workload that a binding seems to have been written for, or nil.
-func (r *referenceCheck) meantBy(binding *objects.Object, account rbac.Account, accounts referenceAccounts, exists bool) *workload {
+func (r *referenceCheck) meantBy(binding *objects.Object, account rbac.Account, accounts referenceAccounts, exists, reachesPods bool) *workload {
 	if !exists {
 		for _, w := range r.workloads {
-			if objects.ServiceAccount(w.pod) == account.Name {
+			if objects.ServiceAccount(w.pod) == account.Name && !slices.ContainsFunc(binding.Get("subjects").Items(), func(subject *doc.Node) bool {
+				return r.accountIn(binding, subject) == rbac.AccountOf(w.Object)
+			}) {
 				return w
 			}
 		}
@@ -125,7 +125,7 @@ func (r *referenceCheck) meantBy(binding *objects.Object, account rbac.Account, 
 			return w
 		}
 	}
-	if len(unbound) == 1 && len(r.runtime().workloads[account.Namespace]) == 1 && len(r.runtime().operands[account.Namespace]) == 0 {
+	if !reachesPods && len(unbound) == 1 && len(r.runtime().workloads[account.Namespace]) == 1 && len(r.runtime().operands[account.Namespace]) == 0 {
 		return unbound[0]
 	}
 	return nil

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"sluice.dev/sluice/internal/check/openapi"
 	"sluice.dev/sluice/internal/findings"
 	"sluice.dev/sluice/internal/objects"
 )
@@ -63,8 +64,8 @@ func (c prerequisiteCheck) served(api string) bool {
 		return true
 	}
 	group, version, _ := strings.Cut(api, "/")
-	for kind, crd := range c.crds {
-		if listed := crd.Get("spec", "versions").Find("name", version); kind.Group == group && listed != nil && !listed.Get("served").IsFalse() {
+	for _, crd := range c.crds {
+		if slices.Contains(servedVersionsOf(crd), api) {
 			return true
 		}
 	}
@@ -72,10 +73,7 @@ func (c prerequisiteCheck) served(api string) bool {
 }
 
 func (c prerequisiteCheck) servedByKubernetes(api string) bool {
-	return slices.ContainsFunc(objects.BuiltinKinds(), func(kind string) bool {
-		apiVersion, _ := objects.BuiltinAPIVersion(kind)
-		return apiVersion == api
-	})
+	return slices.ContainsFunc(openapi.For(c.facts.Minor()).Kinds(), func(kind *openapi.Kind) bool { return kind.APIVersion == api })
 }
 
 func (c prerequisiteCheck) existing() {
