@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/api/resource"
+
 	"sluice.dev/sluice/internal/doc"
 )
 
@@ -59,6 +61,8 @@ func (v *validator) namespace(root *doc.Node) {
 		case !isPodSecurity:
 		case mode != "enforce" && mode != "audit" && mode != "warn":
 			// The server ignores any other label under this prefix.
+		case !label.Value.IsSet():
+			v.refuse(label.Value, "The label "+label.Key+" has no value", "give it one, or remove it")
 		case isVersion:
 			v.text(label.Value, podSecurityVersion)
 		default:
@@ -92,6 +96,7 @@ func (v *validator) resourceQuota(root *doc.Node) {
 	expressions := spec.Get("scopeSelector", "matchExpressions")
 	v.quotaScopes(slices.Collect(expressions.All(doc.Each, "scopeName")), spec.Get("hard"))
 	for _, term := range expressions.Items() {
+		v.required(term, "scopeName", "operator")
 		operator := term.Get("operator")
 		switch scope := term.Get("scopeName").Str(); {
 		case scope != "PriorityClass" && scope != "VolumeAttributesClass" && !v.strictlyOneOf(operator, "Exists"):
@@ -120,14 +125,14 @@ func (v *validator) quotaScopes(scopes []*doc.Node, hard *doc.Node) {
 	}
 }
 
-func scopeCovers(scope, resource string) bool {
+func scopeCovers(scope, name string) bool {
 	switch scope {
 	case "BestEffort":
-		return resource == "pods"
+		return name == "pods"
 	case "VolumeAttributesClass":
-		return resource == "persistentvolumeclaims" || resource == "requests.storage"
+		return name == "persistentvolumeclaims" || name == "requests.storage"
 	default:
-		return resource == "pods" || strings.HasSuffix(resource, "cpu") || strings.HasSuffix(resource, "memory")
+		return name == "pods" || strings.HasSuffix(name, "cpu") || strings.HasSuffix(name, "memory")
 	}
 }
 
@@ -163,17 +168,23 @@ func (v *validator) limitRange(root *doc.Node) {
 	}
 }
 
+// limitOf is quantityOf for a map of amounts, where the server reads a null as 0.
+func limitOf(n *doc.Node) (amount resource.Quantity, ok bool) {
+	amount, ok = quantityOf(n)
+	return amount, ok || n.Kind() == doc.NullKind
+}
+
 // limitOrder holds one amount of a LimitRange to its place: min, defaultRequest, default, max.
 func (v *validator) limitOrder(limit *doc.Node, bound string, f doc.Field) {
-	amount, ok := quantityOf(f.Value)
+	amount, ok := limitOf(f.Value)
 	if !ok {
 		return
 	}
 	order := []string{"min", "defaultRequest", "default", "max"}
 	place := slices.Index(order, bound)
 	if place < 0 {
-		low, hasLow := quantityOf(limit.Get("min", f.Key))
-		high, hasHigh := quantityOf(limit.Get("max", f.Key))
+		low, hasLow := limitOf(limit.Get("min", f.Key))
+		high, hasHigh := limitOf(limit.Get("max", f.Key))
 		ratio := float64(amount.MilliValue()) / 1000
 		if ratio < 1 || hasLow && hasHigh && low.Cmp(high) <= 0 && ratio > float64(high.MilliValue())/float64(low.MilliValue()) {
 			v.refuse(f.Value, "The ratio for "+f.Key+" must be from 1 to `max` divided by `min`", "use a ratio in that range")
@@ -181,11 +192,11 @@ func (v *validator) limitOrder(limit *doc.Node, bound string, f doc.Field) {
 		return
 	}
 	for _, higher := range order[place+1:] {
-		other, ok := quantityOf(limit.Get(higher, f.Key))
+		other, ok := limitOf(limit.Get(higher, f.Key))
 		switch {
 		case !ok:
 		case amount.Cmp(other) > 0:
-			v.refuse(f.Value, "`"+bound+"` for "+f.Key+" is "+f.Value.Text()+", above `"+higher+"`, which is "+limit.Get(higher, f.Key).Text(),
+			v.refuse(f.Value, "`"+bound+"` for "+f.Key+" is "+amount.String()+", above `"+higher+"`, which is "+other.String(),
 				"keep them in the order min, defaultRequest, default, max")
 		case bound == "defaultRequest" && higher == "default" && amount.Cmp(other) != 0 && (isCountedResource(f.Key) || strings.HasPrefix(f.Key, "hugepages-")):
 			v.refuse(f.Value, f.Key+" cannot be overcommitted, so its `defaultRequest` must equal its `default`", "make the two equal")

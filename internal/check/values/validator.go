@@ -158,7 +158,7 @@ func (v *validator) oneOf(n *doc.Node, choices ...string) bool {
 
 // strictlyOneOf is oneOf where the empty string does not take a default.
 func (v *validator) strictlyOneOf(n *doc.Node, choices ...string) bool {
-	if n.Kind() != doc.StringKind || slices.Contains(choices, n.Str()) {
+	if n.Kind() != doc.StringKind && !v.nullItem(n) || slices.Contains(choices, n.Str()) {
 		return true
 	}
 	v.refuse(n, v.subject(n)+" cannot be "+quote(n.Str()), suggest.Fix(n.Str(), slices.Clone(choices)))
