@@ -74,13 +74,15 @@ func TestSchemaTypes(t *testing.T) {
 
 func TestSchemaValues(t *testing.T) {
 	runScenarios(t, findings.Schema, map[string]scenario{
-		"a missing field":       {manifests: schemaDeployment("", "", "volumeMounts: [{name: a}]"), want: []string{"volumeMounts[name=a].mountPath: The field mountPath is required"}},
-		"a defaulted field":     {manifests: schemaObject("rbac.authorization.k8s.io/v1", "RoleBinding", "roleRef: {kind: Role, name: a}")},
-		"a value in wrong case": {manifests: schemaDeployment("", "", "imagePullPolicy: always"), want: []string{`did you mean "Always"?`}},
-		"an empty enum":         {manifests: schemaDeployment("", "", `imagePullPolicy: ""`)},
-		"a later minor's value": {manifests: schemaDeployment("", "tolerations: [{key: a, operator: Gt}]", ""), want: []string{"added in Kubernetes 1.35"}},
-		"a status is dropped":   {manifests: schemaObject("policy/v1", "PodDisruptionBudget", "status: {conditions: [{type: A}]}")},
-		"one variable twice":    {manifests: schemaDeployment("", "", "env: [{name: A, value: a}, {name: A, value: b}]"), want: []string{`env[1]: The list env has name "A" twice`}},
+		"a missing field":           {manifests: schemaDeployment("", "", "volumeMounts: [{name: a}]"), want: []string{"volumeMounts[name=a].mountPath: The field mountPath is required"}},
+		"a defaulted field":         {manifests: schemaObject("rbac.authorization.k8s.io/v1", "RoleBinding", "roleRef: {kind: Role, name: a}")},
+		"a value in wrong case":     {manifests: schemaDeployment("", "", "imagePullPolicy: always"), want: []string{`did you mean "Always"?`}},
+		"behind a gate that is off": {facts: `kubernetes: "1.29"`, manifests: schemaDeployment("", "", "resizePolicy: [{resourceName: cpu}]")},
+		"behind a gate that is on":  {manifests: schemaDeployment("", "", "resizePolicy: [{resourceName: cpu}]"), want: []string{"restartPolicy is required"}},
+		"an empty enum":             {manifests: schemaDeployment("", "", `imagePullPolicy: ""`)},
+		"a later minor's value":     {manifests: schemaDeployment("", "tolerations: [{key: a, operator: Gt}]", ""), want: []string{"added in Kubernetes 1.35"}},
+		"a status is dropped":       {manifests: schemaObject("policy/v1", "PodDisruptionBudget", "status: {conditions: [{type: A}]}")},
+		"one variable twice":        {manifests: schemaDeployment("", "", "env: [{name: A, value: a}, {name: A, value: b}]"), want: []string{`env[1]: The list env has name "A" twice`}},
 		"one port twice": {
 			manifests: schemaDeployment("", "", "ports: [{containerPort: 53}, {containerPort: 53, protocol: TCP}]"), want: []string{`containerPort "53" and protocol "TCP" twice`},
 		},

@@ -47,8 +47,12 @@ var gated = []string{
 	"resource.v1.CounterSet", "resource.v1.DeviceCounterConsumption", "resource.v1.DeviceTaint", "resource.v1.DeviceToleration",
 }
 
-func enforcesRequired(definition, field string) bool {
-	return !slices.Contains(notRequired[definition], field) && enforcesEnums(definition)
+// gatedUntil holds the structs whose gate is known to be on by default from some minor.
+var gatedUntil = map[string]int{
+	"core.v1.ContainerResizePolicy": 33, "core.v1.PodResourceClaim": 34, "core.v1.ResourceClaim": 34,
+	"core.v1.SecurityContext": 33, // Its only enum is procMount.
 }
 
-func enforcesEnums(definition string) bool { return !slices.Contains(gated, definition) }
+func isGated(definition string, minor int) bool {
+	return minor < gatedUntil[definition] || slices.Contains(gated, definition)
+}

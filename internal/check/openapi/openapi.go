@@ -121,13 +121,13 @@ func load(minor int) *Schema {
 		s.definitions[name] = &shape{form: structForm, name: name, fields: make(map[string]*shape, len(definition))}
 	}
 	for name, definition := range source.Definitions {
-		owner := s.definitions[name]
+		owner, typesOnly := s.definitions[name], isGated(name, minor)
 		for key, field := range definition {
-			if field.Enum != nil && !enforcesEnums(name) {
-				field.Enum = nil
+			if typesOnly {
+				field.Enum, field.Required = nil, false
 			}
 			owner.fields[key] = s.shapeOf(field)
-			if field.Required && enforcesRequired(name, key) {
+			if field.Required && !slices.Contains(notRequired[name], key) {
 				owner.required = append(owner.required, key)
 			}
 		}

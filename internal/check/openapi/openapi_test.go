@@ -1,6 +1,7 @@
 package openapi
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -99,7 +100,7 @@ func TestTableOfMergeKeysMatchesTheNewestSchema(t *testing.T) {
 			if key == "status" || key == "openAPIV3Schema" {
 				continue
 			}
-			path := append(keys[:len(keys):len(keys)], key)
+			path := slices.Concat(keys, []string{key})
 			element, isList := strings.CutPrefix(field.Type, stored.ListOf)
 			if isList {
 				got, merges := o.MergeKey(path...)
