@@ -60,7 +60,7 @@ func lossOnRemoval(x *index, o *objects.Object, hasCRD bool) string {
 		}
 		return "its data would be left where no claim can reach it"
 	case "StatefulSet.apps":
-		if o.Get("spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted").Str() == "Delete" && o.Get("spec", "volumeClaimTemplates").Len() > 0 {
+		if deletesItsClaims(o) {
 			return "its claims would be deleted too, since their retention policy says `whenDeleted: Delete`"
 		}
 	}
@@ -68,6 +68,10 @@ func lossOnRemoval(x *index, o *objects.Object, hasCRD bool) string {
 		return "its operator would tear down whatever it made for it, which may hold data"
 	}
 	return ""
+}
+
+func deletesItsClaims(o *objects.Object) bool {
+	return o.Get("spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted").Str() == "Delete" && o.Get("spec", "volumeClaimTemplates").Len() > 0
 }
 
 // isOperand reports whether o is a custom resource that an operator acts on. A bundle takes its requirements

@@ -77,11 +77,15 @@ func recreationAdvice(o *objects.Object, change immutable.Change) string {
 	case change.Outcome == immutable.Ignored:
 		// Flux recreates an object only when the update is refused.
 		return "rename the object, or delete it from the cluster just before this release and waive this finding"
+	case o.Is("apps", "StatefulSet") && deletesItsClaims(o):
+		return orphanAdvice + " and waive this finding, since any other way of deleting it deletes its claims"
 	case o.Is("apps", "StatefulSet"):
-		return "run `kubectl delete --cascade=orphan` on the StatefulSet just before this release, or " + forceAdvice
+		return orphanAdvice + ", or " + forceAdvice
 	}
 	return "rename the object, or " + forceAdvice
 }
+
+const orphanAdvice = "run `kubectl delete --cascade=orphan` on the StatefulSet just before this release"
 
 const forceAdvice = "have it recreated (annotate it `" + fluxForce + ": enabled` for Flux, `" +
 	argoSyncOptions + ": Force=true,Replace=true` for Argo CD) and waive this finding"
@@ -96,7 +100,7 @@ func losesDataIfRecreated(o *objects.Object) bool {
 func recreatedAnyway(before, o *objects.Object) string {
 	annotations := o.Get("metadata", "annotations")
 	switch {
-	case losesDataIfRecreated(o):
+	case losesDataIfRecreated(o) || deletesItsClaims(before):
 		return ""
 	case markedAs(o, fluxForce, "enabled"):
 		return "Flux applies it, and recreates it as asked"

@@ -9,7 +9,7 @@ import (
 )
 
 // mutableDriverPodInfo is the minor from which a CSIDriver's podInfoOnMount and fsGroupPolicy may change.
-const mutableDriverPodInfo = 29
+const mutableDriverPodInfo = 30
 
 func claim(c *comparison) {
 	c.fixed("spec.accessModes", "spec.selector", "spec.resources.limits")
@@ -18,6 +18,8 @@ func claim(c *comparison) {
 	if order, ok := compareQuantities(c.get("spec.resources.requests.storage")); ok && order > 0 {
 		c.note("spec.resources.requests.storage", Refused, "a claim can grow but never shrink")
 	}
+	c.allow("spec.resources.requests.storage")
+	c.fixed("spec.resources.requests")
 	if before, after := c.get("spec.volumeName"); before.Str() != "" {
 		c.fixed("spec.volumeName")
 	} else if after.Str() != "" {

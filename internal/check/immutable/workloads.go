@@ -11,7 +11,7 @@ import (
 
 // The minors from which a field may change.
 const (
-	mutableRevisionHistory       = 31
+	mutableRevisionHistory       = 33
 	mutableSuspendedJobResources = 36
 )
 
@@ -53,9 +53,8 @@ func job(c *comparison) {
 
 func jobCompletions(c *comparison) {
 	before, after := c.before.Get("spec"), c.after.Get("spec")
-	// The default is 1 where parallelism is unset too. Once given, it outlives a change to parallelism.
-	if !before.Get("completions").IsSet() && !before.Get("parallelism").IsSet() ||
-		before.Get("completions").IsSet() && !after.Get("parallelism").IsSet() {
+	// The default is 1 only for a Job that is created with neither field.
+	if !before.Get("completions").IsSet() && !before.Get("parallelism").IsSet() {
 		c.fill("spec.completions", doc.Int(1))
 	}
 	switch {
