@@ -27,6 +27,8 @@ type mutant struct {
 	Update bool
 	// Refusal is the server's message, or "" if it accepts the mutant.
 	Refusal string
+	// RefusalIfNew is the server's message about an update's object on a cluster that does not have it yet.
+	RefusalIfNew string
 }
 
 // A site is one value in an object.

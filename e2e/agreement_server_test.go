@@ -105,7 +105,7 @@ func (c apiClient) apply(t *testing.T, collection string, o testbed.Object, dryR
 }
 
 // askServer fills in each mutant's refusal, and returns the server's minor version.
-// An object is really created after its new mutants are tried, and before its updates are.
+// All of an object's mutants are tried before it is really created, and its updates again afterwards.
 func askServer(t *testing.T, valid testbed.Objects, mutants []*mutant) (version string) {
 	t.Helper()
 	client := newAPIClient(t, testbed.StartCluster(t))
@@ -119,13 +119,17 @@ func askServer(t *testing.T, valid testbed.Objects, mutants []*mutant) (version 
 			time.Sleep(100 * time.Millisecond)
 		}
 
-		try := func(update bool) {
+		try := func(exists bool) {
 			var group errgroup.Group
 			group.SetLimit(8)
 			for _, m := range mutants {
-				if m.Of == name && m.Update == update {
+				refusal := &m.Refusal
+				if m.Update && !exists {
+					refusal = &m.RefusalIfNew
+				}
+				if m.Of == name && (m.Update || !exists) {
 					group.Go(func() (err error) {
-						m.Refusal, err = client.apply(t, collection, m.Object, true)
+						*refusal, err = client.apply(t, collection, m.Object, true)
 						return err
 					})
 				}

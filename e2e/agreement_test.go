@@ -44,6 +44,9 @@ var laterFailures = map[string]*regexp.Regexp{
 	"the kubelet cannot run the pod":                            regexp.MustCompile(`^\w+ invalid-value .*(InvalidImageName|unknown storage medium|CreateContainerConfigError|over the container's own files|could never start|would be evicted)`),
 	"a pod is validated further when it is made":                regexp.MustCompile(`^\w+ invalid-value .*The API server would refuse the pod\.`),
 	"a CronJob's Jobs are validated when they are made":         regexp.MustCompile(`^CronJob invalid-value spec\.jobTemplate\.metadata`),
+	"a dry run does not allocate node ports":                    regexp.MustCompile(`^Service invalid-value \S+[nN]odePort: .*must be from`),
+	"a number that is too large is stored as another":           regexp.MustCompile(`does not fit in 32 bits| is 2147483648, but`),
+	"a claim's source with no kind is dropped":                  regexp.MustCompile(`^PersistentVolumeClaim schema spec\.dataSource\.kind`),
 	"a headless Service stays headless":                         regexp.MustCompile(`^Service immutable-field .*stay headless`),
 }
 

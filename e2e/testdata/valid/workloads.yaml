@@ -166,7 +166,7 @@ spec:
       - name: agent
         image: example.com/agent:1.0
         ports: [{name: metrics, containerPort: 9100, hostPort: 9100}]
-        securityContext: {privileged: true, appArmorProfile: {type: Unconfined}}
+        securityContext: {privileged: true, seLinuxOptions: {type: spc_t}}
         volumeMounts: [{name: logs, mountPath: /logs, mountPropagation: Bidirectional}, {name: keys, mountPath: /keys}]
       volumes:
       - {name: logs, hostPath: {path: /var/log, type: Directory}}
