@@ -1,13 +1,17 @@
 package custom
 
 import (
+	"maps"
+
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
 
 	"sluice.dev/sluice/internal/doc"
 )
 
-// propsOf converts a schema for the API server's libraries. It leaves out the prose, which is
-// most of a CRD, and is far quicker than going through JSON.
+// propsOf converts a schema for the API server's libraries. It is far quicker than going through JSON,
+// and leaves out the prose, which is most of a CRD, and the CEL rules, which [withRules] adds.
 func propsOf(schema *doc.Node) *apiextensions.JSONSchemaProps {
 	p := new(apiextensions.JSONSchemaProps)
 	for _, f := range schema.Fields() {
@@ -53,8 +57,6 @@ func setShape(p *apiextensions.JSONSchemaProps, keyword string, value *doc.Node)
 		p.XListMapKeys = value.Strs()
 	case mapType:
 		p.XMapType = new(value.Str())
-	case validations:
-		p.XValidations = rulesOf(value)
 	}
 }
 
@@ -111,10 +113,10 @@ func branchesOf(list *doc.Node) []apiextensions.JSONSchemaProps {
 	return branches
 }
 
-func rulesOf(list *doc.Node) apiextensions.ValidationRules {
-	var rules apiextensions.ValidationRules
-	for _, item := range list.Items() {
-		rules = append(rules, apiextensions.ValidationRule{
+// withRules returns s with the CEL rules of source itself, but none of those below it.
+func withRules(s schema.Structural, source *doc.Node) *schema.Structural {
+	for _, item := range source.Get(validations).Items() {
+		s.XValidations = append(s.XValidations, apiextensionsv1.ValidationRule{
 			Rule:              item.Get("rule").Str(),
 			Message:           item.Get("message").Str(),
 			MessageExpression: item.Get("messageExpression").Str(),
@@ -122,7 +124,24 @@ func rulesOf(list *doc.Node) apiextensions.ValidationRules {
 			OptionalOldSelf:   new(item.Get("optionalOldSelf").IsTrue()),
 		})
 	}
-	return rules
+	return &s
+}
+
+// withAllRules returns a copy of s with the CEL rules of source at every level.
+func withAllRules(s *schema.Structural, source *doc.Node) *schema.Structural {
+	if s == nil {
+		return nil
+	}
+	ruled := withRules(*s, source)
+	ruled.Items = withAllRules(s.Items, source.Get("items"))
+	ruled.Properties = maps.Clone(s.Properties)
+	for key, property := range s.Properties {
+		ruled.Properties[key] = *withAllRules(&property, source.Get("properties", key))
+	}
+	if values := s.AdditionalProperties; values != nil {
+		ruled.AdditionalProperties = &schema.StructuralOrBool{Bool: values.Bool, Structural: withAllRules(values.Structural, source.Get("additionalProperties"))}
+	}
+	return ruled
 }
 
 func numberOf(n *doc.Node) *float64 {

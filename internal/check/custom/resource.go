@@ -24,8 +24,10 @@ type compiled struct {
 	source     *doc.Node
 	structural *schema.Structural
 	values     validation.SchemaValidator
-	// rules returns nil if there are no CEL rules.
-	rules func() *cel.Validator
+	// rules holds the CEL rules of each field that a resource has used, as most fields never are.
+	rules memo[*doc.Node, *cel.Validator]
+	// allRules compiles every rule at once, which comparing two releases needs. It returns nil if there are none.
+	allRules func() *cel.Validator
 }
 
 // compile returns nil for a schema that the libraries refuse. A whole one describes a resource, and not just one field.
@@ -41,8 +43,10 @@ func compile(source *doc.Node, whole bool) *compiled {
 	} else if values, _, err = validation.NewSchemaValidator(props); err != nil {
 		return nil
 	}
-	rules := sync.OnceValue(func() *cel.Validator { return cel.NewValidator(structural, whole, celconfig.PerCallLimit) })
-	return &compiled{source, structural, values, rules}
+	allRules := sync.OnceValue(func() *cel.Validator {
+		return cel.NewValidator(withAllRules(structural, source), whole, celconfig.PerCallLimit)
+	})
+	return &compiled{source: source, structural: structural, values: values, allRules: allRules}
 }
 
 // check takes a resource through the steps that the API server does when it is created.
@@ -60,11 +64,36 @@ func (c *compiled) check(root *doc.Node) []mistake {
 	r.applied(root.Without("metadata"), c.source)
 	r.repeated(listtype.ValidateListSetsAndMaps(nil, c.structural, data))
 	r.embedded(c.embeddedErrors(data))
-	if rules := c.rules(); rules != nil {
-		broken, _ := rules.Validate(context.Background(), nil, c.structural, data, nil, celconfig.RuntimeCELCostBudget)
-		r.broken(broken)
-	}
+	r.broken(c.evaluate(nil, data, c.source, c.structural))
 	return r.mistakes
+}
+
+// evaluate runs the CEL rules on a value and on everything in it. The path of the whole resource is nil.
+func (c *compiled) evaluate(path *field.Path, value any, source *doc.Node, s *schema.Structural) (errs field.ErrorList) {
+	if s == nil {
+		return nil
+	}
+	if source.Get(validations).Len() > 0 {
+		rules := c.rules.get(source, func() *cel.Validator {
+			return cel.NewValidator(withRules(*s, source), path == nil || s.XEmbeddedResource, celconfig.PerCallLimit)
+		})
+		errs, _ = rules.Validate(context.Background(), path, s, value, nil, celconfig.RuntimeCELCostBudget)
+	}
+	switch value := value.(type) {
+	case []any:
+		for i, item := range value {
+			errs = append(errs, c.evaluate(path.Index(i), item, source.Get("items"), s.Items)...)
+		}
+	case map[string]any:
+		for key, item := range value {
+			if property, declared := s.Properties[key]; declared {
+				errs = append(errs, c.evaluate(path.Child(key), item, schemaOfField(source, key), &property)...)
+			} else if s.AdditionalProperties != nil {
+				errs = append(errs, c.evaluate(path.Key(key), item, schemaOfField(source, key), s.AdditionalProperties.Structural)...)
+			}
+		}
+	}
+	return errs
 }
 
 // prune removes the fields that the schema does not have, and returns their paths.

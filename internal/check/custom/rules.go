@@ -47,7 +47,7 @@ func (d *definition) rules(source *doc.Node, resource bool) {
 		return
 	}
 	// The environment of stored rules has every library, so no version's functions are refused.
-	results, err := cel.Compile(structural, model.SchemaDeclType(structural, resource), celconfig.PerCallLimit,
+	results, err := cel.Compile(withRules(*structural, source), model.SchemaDeclType(structural, resource), celconfig.PerCallLimit,
 		environment.MustBaseEnvSet(environment.DefaultCompatibilityVersion()), cel.StoredExpressionsEnvLoader())
 	if err != nil {
 		d.refuse(source.Get(validations), "give the field a type", "CEL rules cannot read a field of unknown type")

@@ -29,7 +29,7 @@ func (v *Validator) Transitions(before, after, crd *objects.Object) []Transition
 	_, name, _ := strings.Cut(after.APIVersion(), "/")
 	version := crd.Get("spec", "versions").Find("name", name)
 	c := v.compiled(version.Get("schema", "openAPIV3Schema"))
-	if c == nil || c.rules() == nil {
+	if c == nil || c.allRules() == nil {
 		return nil
 	}
 	stored := func(root *doc.Node) any {
@@ -44,7 +44,7 @@ func (v *Validator) Transitions(before, after, crd *objects.Object) []Transition
 	}
 	data := stored(after.Root)
 	broken := func(old any) field.ErrorList {
-		errs, _ := c.rules().Validate(context.Background(), nil, c.structural, data, old, celconfig.RuntimeCELCostBudget)
+		errs, _ := c.allRules().Validate(context.Background(), nil, c.structural, data, old, celconfig.RuntimeCELCostBudget)
 		return errs
 	}
 
