@@ -27,6 +27,11 @@ type functionCase struct {
 
 var functionCases = []functionCase{
 	{
+		"ConfigChecksum", "ConfigChecksum", `{}`,
+		"Deployment/shop/web", []any{"spec", "template", "metadata", "annotations", "sluice.dev/config-checksum"},
+		"aea66041164df2077ae9f45648a3bd12a83ed124b94ef257c433ddaf9152c900",
+	},
+	{
 		"Namespace", "Namespace", `{"from": "shop", "to": "store"}`,
 		"ClusterRoleBinding/agent", []any{"subjects", 0, "namespace"}, "store",
 	},

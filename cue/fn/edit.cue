@@ -66,6 +66,15 @@ package fn
 	spec!: target!: #Target
 }
 
+// #ConfigChecksum restarts pods when a rendered ConfigMap that they use changes.
+#ConfigChecksum: {
+	_#Envelope
+	kind: "ConfigChecksum"
+
+	// Every workload when absent.
+	spec?: target?: #Target
+}
+
 // #Target is one object, as KIND[.GROUP]/[NAMESPACE/]NAME, or a selector.
 #Target: string | #Selector
 

@@ -32,7 +32,7 @@ spec:
         - name: web
           image: example.com/web:1.0
           ports: [{name: http, containerPort: 8080}]
-          envFrom: [{configMapRef: {name: settings}}]
+          envFrom: [{configMapRef: {name: settings}}, {configMapRef: {name: flags}}]
           volumeMounts: [{name: data, mountPath: /data}]
       volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]
 ---

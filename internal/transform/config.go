@@ -13,15 +13,16 @@ import (
 
 // specs holds the decoder of each kind's spec.
 var specs = map[string]func(*doc.Node) (spec, error){
-	"Expose":       decode[expose],
-	"Images":       decode[images],
-	"KubeletDir":   decode[kubeletDir],
-	"Labels":       decode[labeler],
-	"Namespace":    decode[namespaceMove],
-	"Patch":        decode[patch],
-	"PodAdmission": decode[podAdmission],
-	"Remove":       decode[remove],
-	"Storage":      decode[storage],
+	"ConfigChecksum": decode[configChecksum],
+	"Expose":         decode[expose],
+	"Images":         decode[images],
+	"KubeletDir":     decode[kubeletDir],
+	"Labels":         decode[labeler],
+	"Namespace":      decode[namespaceMove],
+	"Patch":          decode[patch],
+	"PodAdmission":   decode[podAdmission],
+	"Remove":         decode[remove],
+	"Storage":        decode[storage],
 }
 
 // A validator is a spec with rules that its fields' types cannot state.
@@ -110,4 +111,4 @@ func Automatic(facts *cluster.Facts) []*Function {
 }
 
 // RunsLast reports whether f must see an environment's final objects, wherever it was listed.
-func (f *Function) RunsLast() bool { return f.Kind == "PodAdmission" }
+func (f *Function) RunsLast() bool { return f.Kind == "ConfigChecksum" || f.Kind == "PodAdmission" }

@@ -29,9 +29,9 @@ func TestEditsAreIdempotentOnAnyObjects(t *testing.T) {
 		require.NoError(t, seed.Value.Set("1"))
 	}
 	const template = `{metadata: {labels: {app: web}}, spec: {
-		volumes: [{name: k, hostPath: {path: /var/lib/kubelet/pods}}, {name: c, persistentVolumeClaim: {claimName: c}}],
+		volumes: [{name: k, hostPath: {path: /var/lib/kubelet/pods}}, {name: c, persistentVolumeClaim: {claimName: c}}, {name: s, configMap: {name: s}}],
 		containers: [{name: a, image: "web:1", args: [/var/lib/kubelet/pods/a, db.old.svc], volumeMounts: [{name: k, mountPath: /var/lib/kubelet/pods}]}]}}`
-	text := manifest("v1 Namespace old", "") + manifest("v1 PersistentVolumeClaim old c", "spec: {}") +
+	text := manifest("v1 Namespace old", "") + manifest("v1 ConfigMap old s", "data: {a: b}") + manifest("v1 PersistentVolumeClaim old c", "spec: {}") +
 		manifest("apps/v1 StatefulSet old a", "spec: {selector: {matchLabels: {app: web}}, volumeClaimTemplates: [{metadata: {name: d}, spec: {}}], template: "+template+"}") +
 		manifest("example.com/v1 Thing old b", "spec: {template: "+template+"}") +
 		manifest("rbac.authorization.k8s.io/v1 RoleBinding old r", "subjects: [{kind: ServiceAccount, name: a, namespace: old}]")
@@ -41,6 +41,7 @@ func TestEditsAreIdempotentOnAnyObjects(t *testing.T) {
 		"{kind: Labels, spec: {labels: {a: b}, templates: true}}",
 		"{kind: Images, spec: {images: [{name: web, newName: api, newTag: v2}]}}",
 		"{kind: KubeletDir, spec: {path: /var/lib/k0s/kubelet}}",
+		"{kind: ConfigChecksum}",
 		"{kind: Storage, spec: {class: fast}}",
 		"{kind: Storage, spec: {emptyDir: true}}",
 		"{kind: Patch, spec: {target: {kind: StatefulSet}, merge: {spec: {template: {spec: {containers: [{name: a, env: [{name: A}]}], volumes: [{name: k, $patch: delete}]}}}}}}",
