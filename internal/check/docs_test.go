@@ -1,0 +1,47 @@
+package check_test
+
+import (
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"sluice.dev/sluice/internal/check"
+	"sluice.dev/sluice/internal/findings"
+)
+
+var documentedExample = regexp.MustCompile("(?ms)^```yaml\n# --platform (\\w+)(, before)?\n(.*?)^```")
+
+func TestEveryRuleIsDocumentedWithAnExampleThatItCatches(t *testing.T) {
+	page, err := os.ReadFile("../../docs/checks.md")
+	require.NoError(t, err)
+	checker := new(check.Checker)
+	for _, rule := range findings.Rules() {
+		t.Run(string(rule), func(t *testing.T) {
+			_, section, found := strings.Cut(string(page), "\n## "+string(rule)+"\n")
+			require.True(t, found, "there is no section")
+			section, _, _ = strings.Cut(section, "\n## ")
+			assert.Contains(t, section, "cannot see")
+			if rule == findings.Config || rule == findings.Prerequisite {
+				return // Their examples are CUE, which the command line's tests cover.
+			}
+			var example scenario
+			for _, block := range documentedExample.FindAllStringSubmatch(section, -1) {
+				if example.facts = "platform: " + block[1]; block[2] == "" {
+					example.manifests = block[3]
+				} else {
+					example.baseline = block[3]
+				}
+			}
+			caught := false
+			for _, finding := range checker.Check(example.input(t)).Findings {
+				caught = caught || finding.Rule == rule
+				assert.True(t, finding.Rule == rule || finding.Severity == findings.Warning, "another fault: %v", finding)
+			}
+			assert.True(t, caught)
+		})
+	}
+}
