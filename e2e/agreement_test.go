@@ -46,7 +46,6 @@ var laterFailures = map[string]*regexp.Regexp{
 	"a CronJob's Jobs are validated when they are made":         regexp.MustCompile(`^CronJob invalid-value spec\.jobTemplate\.metadata`),
 	"a dry run does not allocate node ports":                    regexp.MustCompile(`^Service invalid-value \S+[nN]odePort: .*must be from`),
 	"a number that is too large is stored as another":           regexp.MustCompile(`does not fit in 32 bits| is 2147483648, but`),
-	"a claim's source with no kind is dropped":                  regexp.MustCompile(`^PersistentVolumeClaim schema spec\.dataSource\.kind`),
 	"a headless Service stays headless":                         regexp.MustCompile(`^Service immutable-field .*stay headless`),
 }
 

@@ -23,6 +23,7 @@ var notRequired = map[string][]string{
 	"core.v1.ScaleIOVolumeSource":                      {"secretRef"},
 	"core.v1.SleepAction":                              {"seconds"},
 	"core.v1.Sysctl":                                   {"value"},
+	"core.v1.TypedLocalObjectReference":                {"kind", "name"},
 	"discovery.v1.EndpointSlice":                       {"endpoints"},
 	"networking.v1.NetworkPolicySpec":                  {"podSelector"},
 	"rbac.v1.RoleRef":                                  {"apiGroup"},
