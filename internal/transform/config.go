@@ -13,16 +13,17 @@ import (
 
 // specs holds the decoder of each kind's spec.
 var specs = map[string]func(*doc.Node) (spec, error){
-	"ConfigChecksum": decode[configChecksum],
-	"Expose":         decode[expose],
-	"Images":         decode[images],
-	"KubeletDir":     decode[kubeletDir],
-	"Labels":         decode[labeler],
-	"Namespace":      decode[namespaceMove],
-	"Patch":          decode[patch],
-	"PodAdmission":   decode[podAdmission],
-	"Remove":         decode[remove],
-	"Storage":        decode[storage],
+	"ConfigChecksum":   decode[configChecksum],
+	"Expose":           decode[expose],
+	"HighAvailability": decode[highAvailability],
+	"Images":           decode[images],
+	"KubeletDir":       decode[kubeletDir],
+	"Labels":           decode[labeler],
+	"Namespace":        decode[namespaceMove],
+	"Patch":            decode[patch],
+	"PodAdmission":     decode[podAdmission],
+	"Remove":           decode[remove],
+	"Storage":          decode[storage],
 }
 
 // A validator is a spec with rules that its fields' types cannot state.
