@@ -6,6 +6,7 @@ environment: [string]: {
 	// Each cluster's administrator creates these. The bundles' READMEs say how.
 	cluster: existing: Secret: {
 		"kubeflow/kfp-csi-secret": keys: ["accessKeyID", "secretAccessKey", "endpoint", "bucket"]
+		"kubeflow/metadata-db-secrets": keys: ["password"]
 		"kubeflow/mlpipeline-minio-artifact": keys: ["accesskey", "secretkey"]
 		"kubeflow/mlx-admin": keys: ["session", "admin.json"]
 	}
@@ -15,6 +16,7 @@ environment: [string]: {
 			namespace: "dlf"
 			values: pipelines: enabled: true
 		}
+		"kubeflow-metadata": namespace: "kubeflow"
 		mlx: {
 			namespace: "kubeflow"
 			after: ["datashim"]
