@@ -30,7 +30,7 @@ var layers = [][]string{
 	{"functions", "internal/check"},
 	{"internal/tree"},
 	{"internal/diff", "internal/publish", "internal/render", "internal/scaffold"},
-	{"internal/baseline", "internal/delivery", "internal/krm", "internal/report"},
+	{"internal/baseline", "internal/delivery", "internal/krm", "internal/live", "internal/preflight", "internal/report"},
 	{"internal/cli"},
 	{"cmd"},
 	{"e2e", "internal/testbed"},

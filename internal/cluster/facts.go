@@ -22,7 +22,7 @@ type Facts struct {
 	Domain         string                  `json:"domain,omitempty"`
 	PodSecurity    string                  `json:"podSecurity,omitempty"`
 	Ingress        Ingress                 `json:"ingress,omitzero"`
-	StorageClasses map[string]StorageClass `json:"storageClasses,omitempty"`
+	StorageClasses map[string]StorageClass `json:"storageClasses,omitzero"`
 	// APIs holds the served "GROUP/VERSION"s beyond Kubernetes' own.
 	APIs  map[string]bool     `json:"apis,omitempty"`
 	Nodes map[string]NodePool `json:"nodes,omitempty"`

@@ -25,6 +25,9 @@ func (r *run) check(ctx context.Context) {
 			check.Requirement{Bundle: instance.Name, APIs: needs.APIs, Existing: needs.Existing, Absent: needs.Absent, Pos: needs.Pos.Or(instance.Pos)})
 		policy.Instances[instance.Name] = instance.Checks
 	}
+	if r.input, r.policy = input, policy; r.options.SkipRules {
+		return
+	}
 	if r.options.Baseline != nil {
 		var err error
 		if input.Baseline, err = r.options.Baseline(ctx, r.env); !r.record(err, "") {

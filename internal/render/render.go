@@ -33,6 +33,8 @@ type Options struct {
 	Baseline func(context.Context, *project.Environment) ([]*objects.Object, error)
 	// Publishing holds the findings to [check.Policy.Publishing].
 	Publishing bool
+	// SkipRules renders without checking, for a caller that is out to learn the facts that the rules need.
+	SkipRules bool
 }
 
 // An Outcome is what rendering some environments found.
@@ -54,6 +56,9 @@ type Result struct {
 	// Bundles names the instances in the order to apply them.
 	Bundles []string
 	Objects []*objects.Object
+	// Input is what the rules are given, the bundles' requirements included, and Policy what judges their findings.
+	Input  check.Input
+	Policy check.Policy
 }
 
 // Tree returns the result as files.

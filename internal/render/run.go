@@ -20,6 +20,8 @@ type run struct {
 	clusterCRDs []*objects.Object
 	scopes      objects.Scopes
 	objects     []*objects.Object
+	input       check.Input
+	policy      check.Policy
 
 	findings findings.List
 	// halted says that a step could not finish. No severity or waiver changes that.
@@ -53,7 +55,7 @@ func (r *run) render(ctx context.Context, name string) *Result {
 			return nil
 		}
 	}
-	result := &Result{Environment: env, Objects: r.objects}
+	result := &Result{Environment: env, Objects: r.objects, Input: r.input, Policy: r.policy}
 	for _, instance := range r.instances {
 		result.Bundles = append(result.Bundles, instance.Name)
 	}
