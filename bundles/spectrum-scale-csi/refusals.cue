@@ -1,0 +1,30 @@
+package scale
+
+_mistakes: [
+	for name, _ in #values if name =~ "^(attacher|provisioner|resizer|snapshotter)NodeSelector$" {
+		"\(name) is retired, since the sidecars share one pod: use controllerNodeSelector"
+	},
+	for label, value in #values.controllerNodeSelector for needed, other in _pluginNodes if label == needed && value != other {
+		"controllerNodeSelector asks for \(label)=\(value), but the sidecars need the node plugin, which runs where \(label)=\(other)"
+	},
+	if len(#values.clusters) == 0 {
+		"values.clusters is empty: add your Scale cluster under its id, with guiHosts, secret and caConfigMap"
+	},
+	if len(#values.clusters) > 1 if #values.localCluster == _|_ {
+		"with several clusters, localCluster must give the id of the one that the nodes belong to"
+	},
+	if #values.localCluster != _|_ if #values.clusters[#values.localCluster] == _|_ {
+		"localCluster \(#values.localCluster) is not among values.clusters"
+	},
+	for id, c in #values.clusters if (c.caConfigMap != _|_) == c.insecureSkipTLSVerify {
+		"cluster \(id) needs either caConfigMap, to verify its GUI, or insecureSkipTLSVerify: true"
+	},
+	if #values.consistencyGroupPrefix == _|_
+	for name, class in #values.storageClasses for key, value in class.parameters if key == "version" && value == "2" {
+		"the class \(name) has version 2, which needs a consistencyGroupPrefix"
+	},
+]
+
+if len(_mistakes) > 0 {
+	_refused: error("\(_mistakes[0])")
+}

@@ -1,0 +1,13 @@
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: ibm-spectrum-scale-csi-controller-leader-election
+  namespace: ibm-spectrum-scale-csi-driver
+roleRef:
+  kind: Role
+  name: ibm-spectrum-scale-csi-controller-leader-election
+  apiGroup: rbac.authorization.k8s.io
+subjects:
+- kind: ServiceAccount
+  name: ibm-spectrum-scale-csi-controller
+  namespace: ibm-spectrum-scale-csi-driver

@@ -1,0 +1,13 @@
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: ibm-spectrum-scale-csi-node-scc-privileged
+  namespace: ibm-spectrum-scale-csi-driver
+roleRef:
+  kind: ClusterRole
+  name: system:openshift:scc:privileged
+  apiGroup: rbac.authorization.k8s.io
+subjects:
+- kind: ServiceAccount
+  name: ibm-spectrum-scale-csi-node
+  namespace: ibm-spectrum-scale-csi-driver

@@ -1,0 +1,5 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: ibm-spectrum-scale-csi-node
+  namespace: ibm-spectrum-scale-csi-driver

@@ -1,0 +1,9 @@
+apiVersion: storage.k8s.io/v1
+kind: StorageClass
+metadata:
+  name: spectrum-scale
+allowVolumeExpansion: true
+parameters:
+  volBackendFs: fs1
+provisioner: spectrumscale.csi.ibm.com
+reclaimPolicy: Delete
