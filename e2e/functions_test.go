@@ -58,8 +58,20 @@ var functionCases = []functionCase{
 		"Ingress/shop/web", []any{"kind"}, nil,
 	},
 	{
+		"HighAvailability", "HighAvailability", `{"name": "controller", "targets": ["StatefulSet/attacher"]}`,
+		"Deployment/shop/controller", podSpec("containers", 0, "args", 0), "--leader-election",
+	},
+	{
 		"KubeletDir", "KubeletDir", `{"path": "/var/lib/k0s/kubelet"}`,
 		"DaemonSet/shop/agent", podSpec("volumes", 0, "hostPath", "path"), "/var/lib/k0s/kubelet/pods",
+	},
+	{
+		"CloudConfig", "CloudConfig", `{"secret": "cloud", "ca": {}}`,
+		"Deployment/shop/cloud", podSpec("volumes", 0, "secret", "secretName"), "cloud",
+	},
+	{
+		"ControlPlane", "ControlPlane", `{"nodes": {"servers": {"labels": {"node-role.kubernetes.io/control-plane": "true"}}}}`,
+		"Deployment/shop/cloud", podSpec("nodeSelector", "node-role.kubernetes.io/control-plane"), "true",
 	},
 	{
 		"Storage with a class", "Storage", `{"class": "fast"}`,

@@ -78,3 +78,30 @@ spec:
           - path: /
             pathType: Prefix
             backend: {service: {name: web, port: {name: http}}}
+---
+apiVersion: apps/v1
+kind: StatefulSet
+metadata: {name: attacher, namespace: shop}
+spec:
+  selector: {matchLabels: {app: attacher}}
+  template:
+    metadata: {labels: {app: attacher}}
+    spec:
+      containers: [{name: attacher, image: "example.com/csi-attacher:1.0"}]
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: cloud, namespace: shop}
+spec:
+  selector: {matchLabels: {app: cloud}}
+  template:
+    metadata: {labels: {app: cloud}}
+    spec:
+      nodeSelector: {node-role.kubernetes.io/master: ""}
+      containers:
+        - name: cloud
+          image: example.com/cloud:1.0
+          args: [--cloud-config=$(CLOUD_CONFIG)]
+          env: [{name: CLOUD_CONFIG, value: /etc/kubernetes/cloud.conf}]
+          volumeMounts: [{name: host, mountPath: /etc/kubernetes}]
+      volumes: [{name: host, hostPath: {path: /etc/kubernetes}}]

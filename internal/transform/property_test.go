@@ -33,6 +33,9 @@ func TestEditsAreIdempotentOnAnyObjects(t *testing.T) {
 		containers: [{name: a, image: "web:1", args: [/var/lib/kubelet/pods/a, db.old.svc], volumeMounts: [{name: k, mountPath: /var/lib/kubelet/pods}]}]}}`
 	text := manifest("v1 Namespace old", "") + manifest("v1 ConfigMap old s", "data: {a: b}") + manifest("v1 PersistentVolumeClaim old c", "spec: {}") +
 		manifest("apps/v1 StatefulSet old a", "spec: {selector: {matchLabels: {app: web}}, volumeClaimTemplates: [{metadata: {name: d}, spec: {}}], template: "+template+"}") +
+		manifest("apps/v1 StatefulSet old attacher", "spec: {template: {spec: {serviceAccountName: a, containers: [{name: a, image: csi-attacher, args: [--v=5]}]}}}") +
+		manifest("v1 Pod old p", `spec: {nodeSelector: {node-role.kubernetes.io/master: ""}, tolerations: [{key: a}], volumes: [{name: h, hostPath: {path: /etc/k}}],
+			containers: [{args: [--cloud-config=$(F)], env: [{name: F, value: /etc/k/conf}], volumeMounts: [{name: h, mountPath: /etc/k}]}]}`) +
 		manifest("example.com/v1 Thing old b", "spec: {template: "+template+"}") +
 		manifest("rbac.authorization.k8s.io/v1 RoleBinding old r", "subjects: [{kind: ServiceAccount, name: a, namespace: old}]")
 	for _, config := range []string{
@@ -40,8 +43,11 @@ func TestEditsAreIdempotentOnAnyObjects(t *testing.T) {
 		"{kind: Namespace, spec: {from: old, to: new}}",
 		"{kind: Labels, spec: {labels: {a: b}, templates: true}}",
 		"{kind: Images, spec: {images: [{name: web, newName: api, newTag: v2}]}}",
+		"{kind: HighAvailability, spec: {name: ha, targets: [StatefulSet/attacher]}}",
 		"{kind: KubeletDir, spec: {path: /var/lib/k0s/kubelet}}",
 		"{kind: ConfigChecksum}",
+		"{kind: CloudConfig, spec: {secret: cloud, ca: {}}}",
+		"{kind: ControlPlane, spec: {nodes: {a: {labels: {node-role.kubernetes.io/control-plane: 'true'}, taints: [{key: b, effect: NoExecute}]}}}}",
 		"{kind: Storage, spec: {class: fast}}",
 		"{kind: Storage, spec: {emptyDir: true}}",
 		"{kind: Patch, spec: {target: {kind: StatefulSet}, merge: {spec: {template: {spec: {containers: [{name: a, env: [{name: A}]}], volumes: [{name: k, $patch: delete}]}}}}}}",
