@@ -2,7 +2,7 @@
 package fn
 
 // #Config is the config of any built-in function.
-#Config: #ConfigChecksum | #Expose | #HighAvailability | #Images | #KubeletDir | #Labels | #Namespace | #Patch | #PodAdmission | #Remove | #Storage
+#Config: #CloudConfig | #ConfigChecksum | #ControlPlane | #Expose | #HighAvailability | #Images | #KubeletDir | #Labels | #Namespace | #Patch | #PodAdmission | #Remove | #Storage
 
 _#Envelope: {
 	apiVersion?: "fn.sluice.dev/v1"

@@ -13,7 +13,9 @@ import (
 
 // specs holds the decoder of each kind's spec.
 var specs = map[string]func(*doc.Node) (spec, error){
+	"CloudConfig":      decode[cloudConfig],
 	"ConfigChecksum":   decode[configChecksum],
+	"ControlPlane":     decode[controlPlane],
 	"Expose":           decode[expose],
 	"HighAvailability": decode[highAvailability],
 	"Images":           decode[images],
@@ -107,6 +109,9 @@ func Automatic(facts *cluster.Facts) []*Function {
 	}
 	if in := facts.Ingress; in.Kind == "Route" || in.Class != "" || len(in.Annotations) > 0 {
 		automatic = append(automatic, &Function{Kind: "Expose", spec: exposeFor(facts)})
+	}
+	if len(facts.Nodes) > 0 {
+		automatic = append(automatic, &Function{Kind: "ControlPlane", spec: &controlPlane{Nodes: facts.Nodes}})
 	}
 	return automatic
 }
