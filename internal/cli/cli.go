@@ -101,7 +101,7 @@ Exit codes: 0 is fine, 1 is error findings or differences, 2 is wrong usage or a
 	cobra.CheckErr(root.RegisterFlagCompletionFunc("output", cobra.FixedCompletions([]string{"text", "json"}, cobra.ShellCompDirectiveNoFileComp)))
 
 	root.AddCommand(a.initCommand(), a.renderCommand(), a.checkCommand(), a.testCommand(), a.publishCommand(), a.pullCommand(),
-		a.factsCommand(), a.fnCommand(), a.versionCommand())
+		a.factsCommand(), a.preflightCommand(), a.fnCommand(), a.versionCommand())
 	root.InitDefaultCompletionCmd()
 	if completion, _, err := root.Find([]string{"completion"}); err == nil {
 		completion.RunE = func(*cobra.Command, []string) error {

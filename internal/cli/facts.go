@@ -10,12 +10,13 @@ import (
 )
 
 func (a *app) factsCommand() *cobra.Command {
-	return &cobra.Command{
+	cmd := &cobra.Command{
 		Use:   "facts ENV",
 		Short: "Show what Sluice believes about an environment's cluster",
 		Long:  "Facts prints an environment's cluster facts as CUE: the platform's profile, with the environment's own on top.",
 		Example: `  sluice facts kind
-  sluice facts kind > kind.cue && sluice check -f manifests/ --facts kind.cue`,
+  sluice facts kind > kind.cue && sluice check -f manifests/ --facts kind.cue
+  sluice facts -- capture   # an environment that is named capture`,
 		ValidArgsFunction: a.completeEnvironments,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) != 1 {
@@ -32,6 +33,8 @@ func (a *app) factsCommand() *cobra.Command {
 			return a.printFacts(env.Cluster)
 		},
 	}
+	cmd.AddCommand(a.captureCommand())
+	return cmd
 }
 
 func (a *app) printFacts(facts *cluster.Facts) error {

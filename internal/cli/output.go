@@ -16,6 +16,7 @@ import (
 	"sluice.dev/sluice/internal/cluster"
 	"sluice.dev/sluice/internal/doc"
 	"sluice.dev/sluice/internal/findings"
+	"sluice.dev/sluice/internal/preflight"
 	"sluice.dev/sluice/internal/publish"
 	"sluice.dev/sluice/internal/report"
 	"sluice.dev/sluice/internal/suggest"
@@ -84,15 +85,17 @@ func explainFlagError(cmd *cobra.Command, err error) error {
 type document struct {
 	Findings findings.List `json:"findings"`
 	// Error says why the command could not run.
-	Error        string           `json:"error,omitempty"`
-	Unchecked    check.Unchecked  `json:"unchecked,omitempty"`
-	Facts        *cluster.Facts   `json:"facts,omitempty"`
-	Environments []treeSummary    `json:"environments,omitzero"`
-	Objects      []*doc.Node      `json:"objects,omitzero"`
-	Differences  []difference     `json:"differences,omitzero"`
-	Targets      []publish.Result `json:"targets,omitzero"`
-	Files        []string         `json:"files,omitzero"`
-	Version      string           `json:"version,omitempty"`
+	Error        string            `json:"error,omitempty"`
+	Unchecked    check.Unchecked   `json:"unchecked,omitempty"`
+	Facts        *cluster.Facts    `json:"facts,omitempty"`
+	Evidence     map[string]string `json:"evidence,omitempty"`
+	DryRun       *preflight.Tally  `json:"dryRun,omitempty"`
+	Environments []treeSummary     `json:"environments,omitzero"`
+	Objects      []*doc.Node       `json:"objects,omitzero"`
+	Differences  []difference      `json:"differences,omitzero"`
+	Targets      []publish.Result  `json:"targets,omitzero"`
+	Files        []string          `json:"files,omitzero"`
+	Version      string            `json:"version,omitempty"`
 }
 
 // printf writes a result as text. The caller makes users' text printable.

@@ -1,0 +1,124 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"sluice.dev/sluice/internal/live"
+	"sluice.dev/sluice/internal/preflight"
+	"sluice.dev/sluice/internal/render"
+	"sluice.dev/sluice/internal/report"
+)
+
+func (a *app) preflightCommand() *cobra.Command {
+	var access clusterAccess
+	cmd := &cobra.Command{
+		Use:   "preflight ENV",
+		Short: "Compare an environment with a live cluster, and change nothing there",
+		Long: `Preflight renders an environment and holds it against a live cluster: facts that differ, missing
+operators, missing existing objects and keys, foreign operands, then a server-side dry run.`,
+		Example:           `  sluice preflight prod --context prod-admin`,
+		ValidArgsFunction: a.completeEnvironments,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) != 1 {
+				return errors.New("preflight takes one environment: sluice preflight ENV")
+			}
+			if err := access.validate(cmd); err != nil {
+				return err
+			}
+			return a.preflight(cmd.Context(), args, access)
+		},
+	}
+	access.addFlags(cmd)
+	return cmd
+}
+
+func (a *app) preflight(ctx context.Context, args []string, access clusterAccess) error {
+	s, err := a.selectEnvironments(ctx, args)
+	if err != nil {
+		return err
+	}
+	result, err := a.renderOne(ctx, s)
+	if err != nil {
+		return err
+	}
+	var name string
+	outcome, err := visit(ctx, access, func(ctx context.Context, cluster *live.Cluster) (preflight.Report, error) {
+		name = cluster.Context
+		return preflight.Run(ctx, cluster, result)
+	})
+	if err != nil {
+		return err
+	}
+	a.document.DryRun, a.document.Unchecked = &outcome.Tally, nil // The dry run's counts say what went unchecked.
+	tried := describeDryRun(outcome.Tally)
+	if err := a.report(outcome.Findings, tried+"."); err != nil {
+		return err
+	}
+	a.summarize(fmt.Sprintf("Compared %s with the cluster %q: no errors. %s", args[0], name, tried))
+	return nil
+}
+
+func describeDryRun(tally preflight.Tally) string {
+	text := "The dry run accepted " + report.Count(tally.Accepted, "object")
+	if tally.Refused > 0 {
+		text += fmt.Sprintf(" and refused %d", tally.Refused)
+	}
+	if tally.Deferred > 0 {
+		text += fmt.Sprintf("; %d cannot be tried until the render's own Namespaces, CRDs or roles are there", tally.Deferred)
+	}
+	if tally.Untried > 0 {
+		text += fmt.Sprintf("; %d could not be tried", tally.Untried)
+	}
+	return text
+}
+
+// renderOne renders a selection of one environment.
+func (a *app) renderOne(ctx context.Context, s *selection) (*render.Result, error) {
+	results := make(chan *render.Result, 1)
+	if _, err := a.each(ctx, s, "The cluster was not read.", func(result *render.Result) error {
+		results <- result
+		return nil
+	}); err != nil {
+		return nil, err
+	}
+	return <-results, nil
+}
+
+// clusterAccess holds the flags of the commands that read a cluster.
+type clusterAccess struct {
+	live.Target
+	timeout time.Duration
+}
+
+func (c *clusterAccess) addFlags(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVar(&c.Kubeconfig, "kubeconfig", "", "use this `file` instead of $KUBECONFIG or ~/.kube/config")
+	flags.StringVar(&c.Context, "context", "", "use the context of this `name` instead of the current one")
+	flags.DurationVar(&c.timeout, "timeout", 2*time.Minute, "give up on the cluster after this long in all")
+}
+
+// validate refuses an empty flag, as an unset variable in a script would otherwise pick another cluster.
+func (c *clusterAccess) validate(cmd *cobra.Command) error {
+	if c.timeout <= 0 {
+		return errors.New("--timeout must be above zero, such as 30s")
+	}
+	return refuseEmpty(cmd, "kubeconfig", "context")
+}
+
+// visit connects and runs work. It holds to the timeout even if a credential plugin hangs.
+func visit[T any](ctx context.Context, access clusterAccess, work func(context.Context, *live.Cluster) (T, error)) (T, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, access.timeout, fmt.Errorf("gave up on the cluster after %s; --timeout allows longer", access.timeout))
+	defer cancel()
+	return interruptible(ctx, func() (value T, err error) {
+		cluster, err := live.Connect(ctx, access.Target)
+		if err != nil {
+			return value, err
+		}
+		return work(ctx, cluster)
+	})
+}

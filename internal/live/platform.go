@@ -1,0 +1,71 @@
+package live
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"sluice.dev/sluice/internal/objects"
+)
+
+// plainPlatform is the profile of a cluster that shows no sign.
+const plainPlatform = "kubernetes"
+
+// A sign gives a platform away. Every field that is set must hold.
+type sign struct {
+	platform string
+	// group is a served API group, and version a part of the server's version.
+	group, version string
+	// label is a key, providerID a prefix, osImage a prefix and node a name, of some node.
+	label, providerID, osImage, node string
+}
+
+// signs is searched in order, so a platform comes before the one that it is built on.
+var signs = []sign{
+	{platform: "roks", group: "config.openshift.io", providerID: "ibm://", label: "ibm-cloud.kubernetes.io/worker-id"},
+	{platform: "crc", group: "config.openshift.io", node: "crc"},
+	{platform: "openshift", group: "config.openshift.io"},
+	{platform: "openshift", group: "security.openshift.io"},
+	{platform: "iks", version: "+IKS"},
+	{platform: "eks", version: "-eks-"},
+	{platform: "gke", version: "-gke."},
+	{platform: "rke2", version: "+rke2"},
+	{platform: "k3s", version: "+k3s"},
+	{platform: "k0s", version: "+k0s"},
+	{platform: "aks", label: "kubernetes.azure.com/cluster"},
+	{platform: "microk8s", label: "microk8s.io/cluster"},
+	{platform: "kind", providerID: "kind://"},
+	{platform: "talos", osImage: "Talos"},
+}
+
+// detectPlatform returns the platform of the first sign that holds, and says what was seen.
+func detectPlatform(version string, apis []string, nodes []*objects.Object) (platform, how string) {
+	someNode := func(test func(*objects.Object) bool) bool { return slices.ContainsFunc(nodes, test) }
+	for _, s := range signs {
+		var seen []string
+		holds := func(wanted, wording string, found func() bool) bool {
+			if wanted != "" {
+				seen = append(seen, fmt.Sprintf(wording, wanted))
+			}
+			return wanted == "" || found()
+		}
+		onNode := func(wanted, wording string, test func(*objects.Object) bool) bool {
+			return holds(wanted, wording, func() bool { return someNode(test) })
+		}
+		if holds(s.group, "the API group %s is served", func() bool {
+			return slices.ContainsFunc(apis, func(api string) bool { return objects.GroupOf(api) == s.group })
+		}) &&
+			holds(s.version, "the server's version has %q", func() bool { return strings.Contains(version, s.version) }) &&
+			onNode(s.label, "a node has the label %s", func(n *objects.Object) bool { return n.Get("metadata", "labels", s.label) != nil }) &&
+			onNode(s.node, "a node is named %s", func(n *objects.Object) bool { return n.Name() == s.node }) &&
+			onNode(s.providerID, "a node's providerID starts with %s", func(n *objects.Object) bool {
+				return strings.HasPrefix(n.Get("spec", "providerID").Str(), s.providerID)
+			}) &&
+			onNode(s.osImage, "a node runs %s", func(n *objects.Object) bool {
+				return strings.HasPrefix(n.Get("status", "nodeInfo", "osImage").Str(), s.osImage)
+			}) {
+			return s.platform, strings.Join(seen, ", and ")
+		}
+	}
+	return plainPlatform, "nothing that could be read shows a known distribution"
+}

@@ -1,0 +1,62 @@
+package live
+
+import (
+	"slices"
+
+	"sluice.dev/sluice/internal/doc"
+	"sluice.dev/sluice/internal/objects"
+)
+
+// Rendered is what an environment itself brings to a cluster. The zero value holds nothing.
+type Rendered struct {
+	byID map[objects.ID]*objects.Object
+	crds map[objects.GroupKind]*objects.Object
+	apis map[string]bool
+}
+
+// Index arranges an environment's objects.
+func Index(all []*objects.Object) *Rendered {
+	r := &Rendered{map[objects.ID]*objects.Object{}, map[objects.GroupKind]*objects.Object{}, map[string]bool{}}
+	scopes := objects.ScopesOf(all)
+	for _, o := range all {
+		id := o.ID()
+		if scopes.Of(id.GroupKind) == objects.ClusterScoped {
+			id.Namespace = ""
+		}
+		r.byID[id] = o
+		if kind, isCRD := o.DefinedKind(); isCRD {
+			r.crds[kind] = o
+			for version := range o.Root.All("spec", "versions", doc.Each) {
+				if version.Get("served").IsTrue() {
+					r.apis[kind.Group+"/"+version.Get("name").Str()] = true
+				}
+			}
+		} else if o.Is("apiregistration.k8s.io", "APIService") {
+			r.apis[o.Get("spec", "group").Str()+"/"+o.Get("spec", "version").Str()] = true
+		}
+	}
+	return r
+}
+
+// Find returns a rendered object, or nil. A custom kind may leave its group out.
+func (r *Rendered) Find(id objects.ID) *objects.Object {
+	if _, builtin := objects.BuiltinAPIVersion(id.Kind); builtin || id.Group != "" {
+		return r.byID[id]
+	}
+	for other, o := range r.byID {
+		if other.Group = ""; other == id {
+			return o
+		}
+	}
+	return nil
+}
+
+// CRD returns the rendered definition of a kind, or nil.
+func (r *Rendered) CRD(kind objects.GroupKind) *objects.Object { return r.crds[kind] }
+
+// Serves reports whether a rendered CRD or APIService brings an apiVersion.
+func (r *Rendered) Serves(apiVersion string) bool { return r.apis[apiVersion] }
+
+func (r *Rendered) without(all []*objects.Object) []*objects.Object {
+	return slices.DeleteFunc(all, func(o *objects.Object) bool { return r.byID[o.ID()] != nil })
+}
