@@ -1,13 +1,33 @@
 package environments
 
-// RKE2 on OpenStack, with Cinder volumes and the bundled ingress-nginx.
-environment: "rke2-openstack": cluster: {
-	platform:   "rke2"
-	kubernetes: "1.33"
-	domain:     "openstack.example.com"
-	storageClasses: {
-		"csi-cinder-sc-delete": default: true
-		"csi-cinder-sc-retain": default: false
+// RKE2 on OpenStack, with a private CA, dedicated servers and the bundled ingress-nginx.
+environment: "rke2-openstack": {
+	// With cloud-provider-name: external, every node joins with this taint.
+	let uninitialized = {key: "node.cloudprovider.kubernetes.io/uninitialized", value: "true", effect: "NoSchedule"}
+
+	cluster: {
+		platform:   "rke2"
+		kubernetes: "1.33"
+		domain:     "openstack.example.com"
+		ingress: class: "nginx"
+		nodes: {
+			"control-plane": {
+				labels: {"node-role.kubernetes.io/control-plane": "true", "node-role.kubernetes.io/etcd": "true"}
+				taints: [uninitialized, {key: "CriticalAddonsOnly", value: "true", effect: "NoExecute"}]
+			}
+			worker: taints: [uninitialized]
+		}
+		existing: Secret: "kube-system/cloud-config": keys: ["cloud.conf", "ca.crt"]
 	}
-	ingress: class: "nginx"
+
+	let cloud = {clusterName: "rke2-openstack", privateCA: true}
+
+	bundles: {
+		"openstack-ccm": values: cloud
+		"cinder-csi": {after: ["openstack-ccm"], values: cloud}
+
+		// The databases' claims need the driver's class, and mlx follows datashim.
+		datashim: after: ["cinder-csi"]
+		"kubeflow-metadata": after: ["cinder-csi"]
+	}
 }

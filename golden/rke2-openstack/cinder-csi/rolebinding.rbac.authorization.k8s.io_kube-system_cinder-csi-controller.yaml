@@ -1,0 +1,13 @@
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: cinder-csi-controller
+  namespace: kube-system
+roleRef:
+  kind: Role
+  name: cinder-csi-controller
+  apiGroup: rbac.authorization.k8s.io
+subjects:
+- kind: ServiceAccount
+  name: cinder-csi-controller
+  namespace: kube-system

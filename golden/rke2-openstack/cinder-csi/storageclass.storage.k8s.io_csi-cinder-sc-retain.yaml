@@ -1,0 +1,8 @@
+apiVersion: storage.k8s.io/v1
+kind: StorageClass
+metadata:
+  name: csi-cinder-sc-retain
+allowVolumeExpansion: true
+provisioner: cinder.csi.openstack.org
+reclaimPolicy: Retain
+volumeBindingMode: WaitForFirstConsumer

@@ -1,0 +1,12 @@
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: kube-system:openstack-cloud-controller-manager
+roleRef:
+  kind: ClusterRole
+  name: kube-system:openstack-cloud-controller-manager
+  apiGroup: rbac.authorization.k8s.io
+subjects:
+- kind: ServiceAccount
+  name: openstack-cloud-controller-manager
+  namespace: kube-system
