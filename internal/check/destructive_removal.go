@@ -26,12 +26,17 @@ var settingsOnly = strings.Fields(`
 // destructiveRemoval finds what has left since the baseline, and would take data with it when pruned.
 // A claim in a removed Namespace is a finding of its own, so that waiving the Namespace gives up no data unseen.
 func destructiveRemoval(x *index) {
-	var gone []*objects.Object
+	var gone, kept []*objects.Object
 	for _, o := range x.baseline {
-		if x.byID[x.identity(o)] == nil && !markedAs(o, fluxPrune, "disabled") && !hasSyncOption(o, "Prune=false") {
+		switch {
+		case x.byID[x.identity(o)] != nil:
+		case markedAs(o, fluxPrune, "disabled") || hasSyncOption(o, "Prune=false"):
+			kept = append(kept, o)
+		default:
 			gone = append(gone, o)
 		}
 	}
+	unfinishedRemovals(x, kept)
 	if len(gone) == 0 {
 		return
 	}

@@ -22,6 +22,7 @@ func TestDestructiveRemoval(t *testing.T) {
 	annotated := func(annotation string) string {
 		return strings.Replace(claim, "name: data", "name: data, annotations: {"+annotation+"}", 1)
 	}
+	keptQueue := strings.Replace(queue, "name: orders", "name: orders, annotations: {kustomize.toolkit.fluxcd.io/prune: disabled}", 1)
 	runScenarios(t, findings.DestructiveRemoval, map[string]scenario{
 		"nothing goes":     {baseline: join(namespace, claim), manifests: join(namespace, claim)},
 		"claim is renamed": {baseline: claim, manifests: strings.Replace(claim, "name: data", "name: files", 1), want: []string{"error PersistentVolumeClaim/data"}},
@@ -41,7 +42,11 @@ func TestDestructiveRemoval(t *testing.T) {
 		"operand of a required API": {
 			baseline: join(crd, queue), manifests: crd, requires: []check.Requirement{{APIs: []string{"example.com/v1"}}}, want: []string{"error Queue/orders"},
 		},
-		"operand changes version":     {baseline: queue, manifests: strings.Replace(queue, "/v1", "/v2", 1)},
+		"operand changes version": {baseline: queue, manifests: strings.Replace(queue, "/v1", "/v2", 1)},
+		"operand is handed over":  {baseline: keptQueue, requires: []check.Requirement{{APIs: []string{"example.com/v1"}}}},
+		"kept operand must be absent": {
+			baseline: keptQueue, requires: []check.Requirement{{Absent: []string{"Queue"}}}, want: []string{"kubectl delete Queue.example.com orders -n shop"},
+		},
 		"resource of our own CRD":     {baseline: join(crd, queue), manifests: crd},
 		"settings of a required API":  {baseline: route, requires: []check.Requirement{{APIs: []string{"route.openshift.io/v1"}}}},
 		"built-in kind":               {baseline: "{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: web, namespace: shop}}"},

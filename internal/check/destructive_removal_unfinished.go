@@ -1,0 +1,45 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"sluice.dev/sluice/internal/findings"
+	"sluice.dev/sluice/internal/objects"
+)
+
+// unfinishedRemovals looks at what has left the render but is annotated to stay. That is a hand-over, unless
+// the object's own bundle requires its kind to be absent: then it is a removal that no agent will carry out.
+func unfinishedRemovals(x *index, kept []*objects.Object) {
+	for _, o := range kept {
+		if !mustBeAbsent(x, o) {
+			continue
+		}
+		command := fmt.Sprintf("kubectl delete %s %s", o.GroupKind(), o.Name())
+		if o.Namespace() != "" {
+			command += " -n " + o.Namespace()
+		}
+		fix := "restore it; or, if the removal is meant, waive this finding, release, and run `" + command + "`"
+		var others []string
+		for _, other := range kept {
+			if other != o && other.Bundle == o.Bundle {
+				others = append(others, other.Blame().String())
+			}
+		}
+		if slices.Sort(others); len(others) > 0 {
+			fix += ". Then delete what else the bundle leaves behind: " + strings.Join(others, ", ")
+		}
+		x.report(o.Errorf(findings.DestructiveRemoval, o.Root,
+			"This object was in the last release, and its bundle now wants it gone. Its annotations stop an agent from pruning it, "+
+				"so it would stay until it is deleted by hand, and whatever was made for it would go then.").WithFix(fix))
+	}
+}
+
+func mustBeAbsent(x *index, o *objects.Object) bool {
+	return slices.ContainsFunc(x.requirements, func(r Requirement) bool {
+		return r.Bundle == o.Bundle && slices.ContainsFunc(r.Absent, func(kind string) bool {
+			return prerequisiteSameKind(declaredKind(kind), o.GroupKind())
+		})
+	})
+}
