@@ -92,7 +92,20 @@ func readItem(node *yaml.RNode) (item, error) {
 		it.shown = it.shown.Without("metadata", "annotations")
 	}
 	it.object = &objects.Object{Root: it.shown}
+	it.object.Former = formerIDs(it.object.GroupKind(), annotations)
 	return it, nil
+}
+
+func formerIDs(kind objects.GroupKind, annotations *doc.Node) []objects.ID {
+	const prefix = "internal.config.kubernetes.io/previous"
+	namespaces := strings.Split(annotations.Get(prefix+"Namespaces").Str(), ",")
+	var ids []objects.ID
+	for i, name := range strings.Split(annotations.Get(prefix+"Names").Str(), ",") {
+		if name != "" && i < len(namespaces) {
+			ids = append(ids, objects.ID{GroupKind: kind, Namespace: namespaces[i], Name: name})
+		}
+	}
+	return ids
 }
 
 func isBookkeeping(annotation string) bool {

@@ -19,6 +19,9 @@ type Object struct {
 	Bundle string
 	// History lists the functions that made or changed the object, in order.
 	History []Change
+	// Former lists the identities that the object had before kustomize moved or renamed it. References
+	// still use them when a function runs, since kustomize mends those after its last transformer.
+	Former []ID
 }
 
 // NamespacesBundle holds the Namespaces that Sluice creates, apart from any instance.
@@ -67,7 +70,7 @@ func notAnObject(pos doc.Pos, format string, args ...any) findings.Finding {
 
 // Clone returns a copy of o that another environment can edit.
 func (o *Object) Clone() *Object {
-	return &Object{Root: o.Root, Bundle: o.Bundle, History: slices.Clip(o.History)}
+	return &Object{Root: o.Root, Bundle: o.Bundle, History: slices.Clip(o.History), Former: o.Former}
 }
 
 // Get follows keys from the object's root.

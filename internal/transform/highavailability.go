@@ -181,16 +181,11 @@ func sharedMetadata(sources []*objects.Object, keys ...string) *doc.Node {
 	var shared *doc.Node
 	for _, field := range sources[0].Get(keys...).Fields() {
 		differs := func(o *objects.Object) bool { return !o.Get(keys...).Get(field.Key).Equal(field.Value) }
-		if !isKustomizeRecord(field.Key) && !slices.ContainsFunc(sources, differs) {
+		if !slices.ContainsFunc(sources, differs) {
 			shared = shared.Set(field.Value, field.Key)
 		}
 	}
 	return shared
-}
-
-// isKustomizeRecord reports whether an annotation is kustomize's note on one object, which no other may inherit.
-func isKustomizeRecord(key string) bool {
-	return strings.Contains(key, "config.kubernetes.io/") || strings.Contains(key, "config.k8s.io/")
 }
 
 // dropPlaceholderServices removes the Services that were there only because a StatefulSet must name one.
@@ -201,7 +196,7 @@ func dropPlaceholderServices(set *Set, sources []*objects.Object) {
 			return false
 		}
 		governs := func(o *objects.Object) bool {
-			return o.Is("apps", "StatefulSet") && o.Get("spec", "serviceName").Str() == service.Name()
+			return o.Is("apps", "StatefulSet") && answersTo(service, o.Get("spec", "serviceName").Str())
 		}
 		return slices.ContainsFunc(sources, governs) && !slices.ContainsFunc(remaining, func(o *objects.Object) bool {
 			return o.Namespace() == service.Namespace() && (governs(o) || selectsPodsOf(podSelectorOf(service), o))

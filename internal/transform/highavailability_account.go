@@ -14,15 +14,16 @@ import (
 // An accountMove hands the rights of the old workloads' accounts to the new one.
 type accountMove struct {
 	to rbac.Account
-	// stays holds each old account's name, and whether something else still needs it.
-	stays map[string]bool
+	// stays holds every name of each old account, and whether something else still needs the account.
+	stays map[rbac.Account]bool
 }
 
 func (h *highAvailability) moveAccounts(set *Set, sources []*objects.Object, result *objects.Object) error {
-	move := accountMove{to: rbac.AccountOf(result), stays: map[string]bool{}}
-	userOf := func(name string) *objects.Object {
+	move := accountMove{to: rbac.AccountOf(result), stays: map[rbac.Account]bool{}}
+	userOf := func(names ...rbac.Account) *objects.Object {
 		for _, o := range set.Objects {
-			if o.Namespace() == move.to.Namespace && !slices.Contains(sources, o) && accountUsedBy(o) == name {
+			used := rbac.Account{Namespace: o.Namespace(), Name: accountUsedBy(o)}
+			if slices.Contains(names, used) && !slices.Contains(sources, o) {
 				return o
 			}
 		}
@@ -34,20 +35,22 @@ func (h *highAvailability) moveAccounts(set *Set, sources []*objects.Object, res
 		account.Root, merged = existing.Root, append(merged, existing)
 	}
 	for _, o := range sources {
-		id := account.ID()
-		id.Name = rbac.AccountOf(o).Name
-		if _, seen := move.stays[id.Name]; seen || id.Name == h.Name {
+		used := rbac.AccountOf(o)
+		if _, seen := move.stays[used]; seen || used == move.to {
 			continue
 		}
-		if user := userOf(h.Name); user != nil {
+		if user := userOf(move.to); user != nil {
 			return h.refuse("choose another spec.name", "%s uses the account %s, and would gain the sidecars' rights.", user.ID(), move.to)
 		}
-		move.stays[id.Name] = id.Name == "default" || userOf(id.Name) != nil
-		if old := set.withID(id); old != nil {
-			merged = append(merged, old)
-		} else if id.Name != "default" {
-			set.Findings = append(set.Findings, findings.Configf(h.Pos, "%s is not among these objects, so it may have rights that %s does not inherit.", id, move.to).
+		names := []rbac.Account{used}
+		if old := findAccount(set.Objects, used); old != nil {
+			merged, names = append(merged, old), append(names, accountNames(old)...)
+		} else if used.Name != "default" {
+			set.Findings = append(set.Findings, findings.Configf(h.Pos, "The account %s is not among these objects, so it may have rights that %s does not inherit.", used, move.to).
 				WithFix("list the function where the account and its bindings are").AsWarning())
+		}
+		for _, name := range names {
+			move.stays[name] = used.Name == "default" || userOf(names...) != nil
 		}
 	}
 	if len(move.stays) == 0 {
@@ -57,14 +60,40 @@ func (h *highAvailability) moveAccounts(set *Set, sources []*objects.Object, res
 		return err
 	}
 	set.drop(func(o *objects.Object) bool {
-		stays, old := move.stays[o.Name()]
-		return old && !stays && o.Is("", "ServiceAccount") && o.Namespace() == move.to.Namespace
+		return slices.Contains(merged, o) && o.Name() != h.Name && !move.stays[rbac.Account{Namespace: o.Namespace(), Name: o.Name()}]
 	})
 	for _, o := range set.Objects {
 		move.follow(o)
 	}
 	set.put(account)
 	return nil
+}
+
+// findAccount returns the ServiceAccount that a pod means, or nil.
+func findAccount(all []*objects.Object, used rbac.Account) (found *objects.Object) {
+	for _, o := range all {
+		if o.Is("", "ServiceAccount") && o.Namespace() == used.Namespace {
+			if o.Name() == used.Name {
+				return o
+			} else if answersTo(o, used.Name) {
+				found = o
+			}
+		}
+	}
+	return found
+}
+
+// accountNames returns what a reference to a ServiceAccount may say.
+func accountNames(o *objects.Object) []rbac.Account {
+	var names []rbac.Account
+	for _, id := range append(slices.Clip(o.Former), o.ID()) {
+		names = append(names, rbac.Account{Namespace: id.Namespace, Name: id.Name})
+	}
+	return names
+}
+
+func answersTo(o *objects.Object, name string) bool {
+	return o.Name() == name || slices.ContainsFunc(o.Former, func(id objects.ID) bool { return id.Name == name })
 }
 
 // accountUsedBy names the account of a workload or a token Secret, or returns "".
@@ -80,11 +109,6 @@ func (h *highAvailability) inherit(account *objects.Object, from []*objects.Obje
 	secrets, annotations := h.newMerge(""), h.newMerge("the annotation ")
 	for _, o := range from {
 		own := o.Get("metadata", "annotations")
-		for _, field := range own.Fields() {
-			if isKustomizeRecord(field.Key) && o.Name() != h.Name {
-				own = own.Without(field.Key)
-			}
-		}
 		if err := cmp.Or(annotations.add(o, own), secrets.add(o, doc.Map(doc.F("imagePullSecrets", o.Get("imagePullSecrets"))))); err != nil {
 			return err
 		}
@@ -99,42 +123,43 @@ func (h *highAvailability) inherit(account *objects.Object, from []*objects.Obje
 func (m accountMove) follow(o *objects.Object) {
 	switch {
 	case o.Is(rbac.Group, "RoleBinding"), o.Is(rbac.Group, "ClusterRoleBinding"):
-		o.Root = m.handOver(o.Root, "subjects", func(subject *doc.Node) (string, *doc.Node) {
-			kind, name := subject.Get("kind").Str(), subject.Get("name")
-			if kind == "User" {
+		o.Root = m.handOver(o.Root, "subjects", func(subject *doc.Node) (rbac.Account, *doc.Node) {
+			switch name := subject.Get("name"); subject.Get("kind").Str() {
+			case "User":
 				old, user := m.user(name)
 				return old, subject.Set(user, "name")
+			case "ServiceAccount":
+				old := rbac.Account{Namespace: cmp.Or(subject.Get("namespace").Str(), o.Namespace()), Name: name.Str()}
+				if m.to.Namespace != "" {
+					subject = setString(subject, m.to.Namespace, "namespace")
+				}
+				return old, setString(subject, m.to.Name, "name")
 			}
-			if kind == "ServiceAccount" && m.covers(cmp.Or(subject.Get("namespace").Str(), o.Namespace())) {
-				return name.Str(), setString(subject, m.to.Name, "name")
-			}
-			return "", nil
+			return rbac.Account{}, nil
 		})
 	case o.Is("security.openshift.io", "SecurityContextConstraints"):
 		o.Root = m.handOver(o.Root, "users", m.user)
 	}
 }
 
-// covers reports whether the old accounts may be in namespace. Workloads that name none get theirs later.
-func (m accountMove) covers(namespace string) bool {
-	return m.to.Namespace == "" || m.to.Namespace == namespace
-}
-
-func (m accountMove) user(user *doc.Node) (account string, successor *doc.Node) {
+func (m accountMove) user(user *doc.Node) (account rbac.Account, successor *doc.Node) {
 	rest, isAccount := strings.CutPrefix(user.Str(), "system:serviceaccount:")
-	namespace, name, _ := strings.Cut(rest, ":")
-	if !isAccount || !m.covers(namespace) {
-		return "", nil
+	if !isAccount {
+		return account, nil
 	}
-	return name, doc.String(rbac.Account{Namespace: namespace, Name: m.to.Name}.User()).At(user.Pos())
+	account.Namespace, account.Name, _ = strings.Cut(rest, ":")
+	return account, doc.String(rbac.Account{Namespace: cmp.Or(m.to.Namespace, account.Namespace), Name: m.to.Name}.User()).At(user.Pos())
 }
 
 // handOver rewrites a list of grantees. read returns the account that an item names, and the item that would name the new one.
-func (m accountMove) handOver(root *doc.Node, key string, read func(*doc.Node) (string, *doc.Node)) *doc.Node {
+func (m accountMove) handOver(root *doc.Node, key string, read func(*doc.Node) (rbac.Account, *doc.Node)) *doc.Node {
 	var kept, successors []*doc.Node
 	for _, item := range root.Get(key).Items() {
-		name, successor := read(item)
-		stays, old := m.stays[name]
+		account, successor := read(item)
+		if m.to.Namespace == "" {
+			account.Namespace = "" // The workloads get theirs later, so any may be meant.
+		}
+		stays, old := m.stays[account]
 		if stays || !old {
 			kept = append(kept, item)
 		}
