@@ -59,6 +59,9 @@ func requiredIn(required cluster.Existing, id objects.ID) (cluster.ExistingObjec
 func (r *run) findExisting(ctx context.Context) {
 	all := r.expectations()
 	for _, id := range slices.SortedFunc(maps.Keys(all), objects.ID.Compare) {
+		if r.missing[id] {
+			continue
+		}
 		wanted := all[id]
 		name := id.Kind + " " + wanted.fact[2]
 		var finding findings.Finding

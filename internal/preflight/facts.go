@@ -91,6 +91,7 @@ func (r *run) compareStorage(actual map[string]cluster.StorageClass) {
 		if _, found := actual[name]; found || r.rendered.Find(check.DeclaredID("StorageClass", name)) != nil {
 			continue
 		}
+		r.missing[check.DeclaredID("StorageClass", name)] = true
 		r.mismatch([]string{"storageClasses", name}, "create it, or "+fix, func(f *cluster.Facts) {
 			f.StorageClasses = maps.Clone(f.StorageClasses)
 			delete(f.StorageClasses, name)

@@ -1,6 +1,7 @@
 package project
 
 import (
+	"encoding/json"
 	"path/filepath"
 
 	"cuelang.org/go/cue"
@@ -36,11 +37,15 @@ func ReadFacts(name string, text []byte) (*doc.Node, error) {
 
 // FormatFacts writes facts as the CUE that [ReadFacts] reads, and that fits inside an environment's `cluster`.
 func FormatFacts(facts *cluster.Facts) ([]byte, error) {
-	value := cuecontext.New().Encode(facts)
+	text, err := json.Marshal(facts) // CUE's own encoder would keep the empty fields.
+	if err != nil {
+		return nil, err
+	}
+	value := cuecontext.New().CompileBytes(text)
 	if err := value.Err(); err != nil {
 		return nil, err
 	}
-	fields, _ := value.Syntax(cue.Final()).(*ast.StructLit) // A Go struct encodes as one.
+	fields, _ := value.Syntax(cue.Final()).(*ast.StructLit) // A JSON object is one.
 	return format.Node(&ast.File{Decls: fields.Elts}, format.Simplify())
 }
 

@@ -5,7 +5,6 @@ import "sluice.dev/sluice/internal/doc"
 // FactPos returns the line that states a fact. For one that comes from the
 // profile, or is not set, it returns the nearest line above it and false.
 func (e *Environment) FactPos(keys ...string) (pos doc.Pos, stated bool) {
-	_, pos = e.facts.Lookup(doc.Path{}.Key(keys...))
-	node := e.facts.Get(keys...)
-	return pos.Or(e.Pos), node != nil && node.Pos().Known()
+	node, pos := e.statedFacts.Lookup(doc.Path{}.Key(keys...))
+	return pos.Or(e.Pos), node != nil
 }

@@ -22,7 +22,8 @@ type Environment struct {
 	Checks    Checks
 	Delivery  Delivery
 
-	facts *doc.Node // Cluster, as bundles are given it
+	facts       *doc.Node // Cluster, as bundles are given it
+	statedFacts *doc.Node // and as the user wrote it
 }
 
 // An Instance is one use of a bundle, or a list of sources.
