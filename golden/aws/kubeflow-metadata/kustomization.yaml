@@ -1,0 +1,21 @@
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+- networkpolicy.networking.k8s.io_kubeflow_metadata-db.yaml
+- serviceaccount_kubeflow_metadata-db.yaml
+- serviceaccount_kubeflow_metadata-envoy.yaml
+- serviceaccount_kubeflow_metadata-grpc.yaml
+- serviceaccount_kubeflow_metadata-http.yaml
+- serviceaccount_kubeflow_metadata-ui.yaml
+- configmap_kubeflow_metadata-db-configmap.yaml
+- persistentvolumeclaim_kubeflow_metadata-mysql.yaml
+- service_kubeflow_metadata-db.yaml
+- service_kubeflow_metadata-envoy-service.yaml
+- service_kubeflow_metadata-grpc-service.yaml
+- service_kubeflow_metadata-service.yaml
+- service_kubeflow_metadata-ui.yaml
+- deployment.apps_kubeflow_metadata-db.yaml
+- deployment.apps_kubeflow_metadata-envoy.yaml
+- deployment.apps_kubeflow_metadata-grpc.yaml
+- deployment.apps_kubeflow_metadata-http.yaml
+- deployment.apps_kubeflow_metadata-ui.yaml

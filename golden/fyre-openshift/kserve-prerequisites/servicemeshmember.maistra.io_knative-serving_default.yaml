@@ -1,0 +1,14 @@
+apiVersion: maistra.io/v1
+kind: ServiceMeshMember
+metadata:
+  name: default
+  namespace: knative-serving
+  annotations:
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    kustomize.toolkit.fluxcd.io/prune: disabled
+  labels:
+    app.kubernetes.io/part-of: kserve-prerequisites
+spec:
+  controlPlaneRef:
+    name: data-science-smcp
+    namespace: istio-system

@@ -1,0 +1,7 @@
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: metadata-db-configmap
+  namespace: kubeflow
+data:
+  mysql_database: metadb

@@ -1,0 +1,13 @@
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: metadata-grpc-scc-nonroot-v2
+  namespace: kubeflow
+roleRef:
+  kind: ClusterRole
+  name: system:openshift:scc:nonroot-v2
+  apiGroup: rbac.authorization.k8s.io
+subjects:
+- kind: ServiceAccount
+  name: metadata-grpc
+  namespace: kubeflow

@@ -1,0 +1,14 @@
+apiVersion: v1
+kind: Service
+metadata:
+  name: metadata-service
+  namespace: kubeflow
+  labels:
+    app.kubernetes.io/name: metadata-http
+spec:
+  ports:
+  - name: http
+    port: 8080
+    targetPort: http
+  selector:
+    app.kubernetes.io/name: metadata-http

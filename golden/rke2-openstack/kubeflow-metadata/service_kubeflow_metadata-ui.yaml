@@ -1,0 +1,14 @@
+apiVersion: v1
+kind: Service
+metadata:
+  name: metadata-ui
+  namespace: kubeflow
+  labels:
+    app.kubernetes.io/name: metadata-ui
+spec:
+  ports:
+  - name: http
+    port: 80
+    targetPort: http
+  selector:
+    app.kubernetes.io/name: metadata-ui
