@@ -14,21 +14,11 @@ import (
 	"sluice.dev/sluice/internal/testbed"
 )
 
-func TestAPIServerAcceptsEveryGoldenEnvironment(t *testing.T) {
-	t.Parallel()
-	forEachEnvironment(t, func(t *testing.T, environment string) {
-		// A cluster each, so that one environment's Namespaces and CRDs cannot make up for another's.
-		cluster := testbed.StartCluster(t)
-		cluster.Admit(t, testbed.ReadObjects(t, testdata(t, "openshift-apis.yaml")))
-		cluster.Admit(t, testbed.Kustomize(t, testbed.Golden(t, environment)))
-	})
-}
-
 // Acceptance by the server means little unless the same command refuses what a cluster would.
 func TestAPIServerRefusesBadObjects(t *testing.T) {
 	t.Parallel()
 	cluster := testbed.StartCluster(t)
-	cluster.Admit(t, testbed.ReadObjects(t, `
+	cluster.Install(t, testbed.ReadObjects(t, `
 apiVersion: v1
 kind: Namespace
 metadata: {name: guarded, labels: {pod-security.kubernetes.io/enforce: baseline}}

@@ -83,9 +83,8 @@ func (c *Cluster) Apply(t testing.TB, objects Objects, flags ...string) Command 
 	return command
 }
 
-// Admit requires that the server accepts objects. Namespaces and CRDs are really
-// created, since the rest depend on them; the rest are a dry run.
-func (c *Cluster) Admit(t testing.TB, objects Objects) {
+// Install creates objects, Namespaces and CRDs first, and requires that the server accepts and stores them.
+func (c *Cluster) Install(t testing.TB, objects Objects) {
 	t.Helper()
 	namespaces, rest := objects.Split(func(o Object) bool { return o.Str("kind") == "Namespace" })
 	crds, rest := rest.Split(func(o Object) bool { return o.Str("kind") == "CustomResourceDefinition" })
@@ -97,7 +96,7 @@ func (c *Cluster) Admit(t testing.TB, objects Objects) {
 		c.Kubectl("wait", "--for=condition=Established", "--timeout=1m", "customresourcedefinitions", "--all").Run(t)
 	}
 	if len(rest) > 0 {
-		c.Apply(t, rest, "--dry-run=server").Run(t)
+		c.Apply(t, rest).Run(t)
 	}
 }
 

@@ -1,0 +1,103 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"sluice.dev/sluice/internal/cluster"
+	"sluice.dev/sluice/internal/objects"
+	"sluice.dev/sluice/internal/testbed"
+)
+
+func TestEveryGoldenEnvironmentInstallsInBundleOrder(t *testing.T) {
+	t.Parallel()
+	forEachEnvironment(t, func(t *testing.T, environment string) {
+		// A server each, so that one environment's Namespaces and CRDs cannot make up for another's.
+		server := testbed.StartCluster(t)
+		golden := testbed.Golden(t, environment)
+		all := testbed.Kustomize(t, golden)
+		server.Install(t, standIns(t, environment, all))
+
+		for _, folder := range applyOrder(t, golden) {
+			server.Install(t, testbed.Kustomize(t, folder))
+		}
+
+		get := server.Kubectl("get", "-f", "-", "-o", "name")
+		get.Stdin = all.JSON(t)
+		assert.Len(t, strings.Fields(get.Run(t).Stdout), len(all), "objects stored")
+
+		// An agent applies the same release again and again.
+		server.Apply(t, all).Run(t)
+	})
+}
+
+// applyOrder returns a tree's folders: the Namespaces, then the bundles as its marker orders them.
+func applyOrder(t *testing.T, tree string) (folders []string) {
+	t.Helper()
+	text, err := os.ReadFile(filepath.Join(tree, ".sluice"))
+	require.NoError(t, err)
+	var marker struct{ Bundles []string }
+	require.NoError(t, json.Unmarshal(text, &marker))
+	for _, name := range append([]string{objects.NamespacesBundle}, marker.Bundles...) {
+		// What renders nothing has no folder.
+		if _, err := os.Stat(filepath.Join(tree, name)); err == nil {
+			folders = append(folders, filepath.Join(tree, name))
+		}
+	}
+	return folders
+}
+
+// standIns returns what a bare API server lacks of an environment's facts: its existing Namespaces, and
+// CRDs for the kinds in use of its declared APIs. What the facts do not promise gets no stand-in, and fails.
+func standIns(t *testing.T, environment string, rendered testbed.Objects) testbed.Objects {
+	t.Helper()
+	var printed struct{ Facts cluster.Facts }
+	require.NoError(t, json.Unmarshal([]byte(sluice(t, testbed.Repository(t), "facts", environment, "-o", "json").Run(t).Stdout), &printed))
+
+	var manifests strings.Builder
+	for name := range printed.Facts.Existing["Namespace"] {
+		fmt.Fprintf(&manifests, "---\n{apiVersion: v1, kind: Namespace, metadata: {name: %q}}\n", name)
+	}
+	defined := map[string]bool{}
+	for _, o := range rendered {
+		api, kind := o.Str("apiVersion"), o.Str("kind")
+		if !printed.Facts.APIs[api] || defined[api+kind] {
+			continue
+		}
+		defined[api+kind] = true
+		if kind == "Route" {
+			manifests.WriteString("---\n" + testdata(t, "openshift-apis.yaml"))
+		} else {
+			manifests.WriteString(openCRD(api, kind, o.Str("metadata", "namespace") != ""))
+		}
+	}
+	return testbed.ReadObjects(t, manifests.String())
+}
+
+// openCRD defines a kind that takes any field.
+func openCRD(api, kind string, namespaced bool) string {
+	group, version, _ := strings.Cut(api, "/")
+	scope := "Cluster"
+	if namespaced {
+		scope = "Namespaced"
+	}
+	return fmt.Sprintf(`---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: %[1]s.%[2]s, annotations: {api-approved.kubernetes.io: unapproved}}
+spec:
+  group: %[2]s
+  scope: %[3]s
+  names: {kind: %[4]s, plural: %[1]s}
+  versions: [{name: %[5]s, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]
+`, strings.ToLower(kind)+"s", group, scope, kind, version)
+}
