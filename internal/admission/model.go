@@ -98,8 +98,8 @@ func (m *Model) Check(o *objects.Object) (finding findings.Finding, refused bool
 	return finding, refused
 }
 
-// CheckElsewhere returns a warning for a workload that passes only because SCCs skip the default namespace,
-// which is what Helm writes when it is told of none.
+// CheckElsewhere returns the finding, in any other namespace, for a workload that passes only because SCCs
+// skip the default one, which is what Helm writes when it is told of none.
 func (m *Model) CheckElsewhere(o *objects.Object) (finding findings.Finding, refused bool) {
 	if m.sccs == nil || o.Namespace() != "default" || !RunsPods(o) || m.firstSCC(o) != nil {
 		return finding, false
@@ -107,7 +107,7 @@ func (m *Model) CheckElsewhere(o *objects.Object) (finding findings.Finding, ref
 	if finding, refused = m.refusedBySCCs(o); refused {
 		finding.Message = "SCCs skip namespace default, but any ordinary namespace would refuse this pod. " + finding.Message
 	}
-	return finding.AsWarning(), refused
+	return finding, refused
 }
 
 // asTheFunctionDoes ends a fix for an object of a project, where PodAdmission can make the grant.

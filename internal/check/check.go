@@ -71,6 +71,9 @@ type Checker struct {
 func (c *Checker) Check(input Input) Report {
 	assumed := assumeNamespace(&input)
 	x := newIndex(c, input)
+	if input.Namespace == "" {
+		x.guessed = assumed
+	}
 	for _, rule := range rules {
 		rule(x)
 	}

@@ -11,6 +11,8 @@ import (
 	"sluice.dev/sluice/internal/suggest"
 )
 
+const configUncovered = "no mount of the container covers that path"
+
 // gap reports whether there is reason to think that a file is not there.
 func (c *configCheck) gap(in configContainer, n configPath) (configGap, bool) {
 	if !n.isFile() || slices.ContainsFunc(in.mounts, func(m configMount) bool { return m.dir == n.file || strings.HasPrefix(m.dir, n.file+"/") }) {
@@ -21,7 +23,19 @@ func (c *configCheck) gap(in configContainer, n configPath) (configGap, bool) {
 		if configIsAmbient(n.file) {
 			return configGap{}, false
 		}
-		return c.misplaced(in, n.file, "no mount of the container covers that path")
+		gap, found := c.misplaced(in, n.file, configUncovered)
+		if !found && configIsTrust(n) && n.by != "" && !n.scripted && !in.w.mayGainContainers() {
+			return configGap{why: configUncovered, fix: "mount the file there, or name a path in a mount that has it"}, true
+		}
+		return gap, found
+	}
+	if mount.volume.Get("emptyDir") != nil && n.by != "" && !n.scripted && !in.shares(mount) {
+		if holder, found := c.idleHolder(in.w, path.Base(n.file), true); found {
+			return configGap{
+				why: fmt.Sprintf("that is in an emptyDir which no other container fills, while the %s %s that holds %s is mounted nowhere", holder.Kind, holder.Name, path.Base(n.file)),
+				fix: fmt.Sprintf("make the volume %s the %s %s, or copy the file in with an init container", mount.at.Get("name").Str(), holder.Kind, holder.Name),
+			}, true
+		}
 	}
 	if host := mount.volume.Get("hostPath", "path"); host != nil {
 		if holder, found := c.idleHolder(in.w, path.Base(n.file), true); found {
@@ -49,6 +63,37 @@ func (c *configCheck) gap(in configContainer, n configPath) (configGap, bool) {
 		gap.fix = "set mountPath to the file's whole path, or remove subPath"
 	}
 	return gap, gap.why != ""
+}
+
+// shares reports whether another container of the pod mounts the same volume.
+func (in configContainer) shares(m *configMount) bool {
+	for other := range objects.Containers(in.w.pod) {
+		if other != in.spec && other.Get("volumeMounts").Find("name", m.at.Get("name").Str()) != nil {
+			return true
+		}
+	}
+	return false
+}
+
+// folderGap finds a setting's folder outside every mount, while what it was meant to hold is mounted elsewhere.
+func (c *configCheck) folderGap(in configContainer, n configPath, from configMount, self configFile) (configGap, bool) {
+	if mount, _ := coveringMount(in.mounts, n.file); mount != nil || configIsAmbient(n.file+"/") ||
+		slices.ContainsFunc(in.mounts, func(m configMount) bool { return strings.HasPrefix(m.dir, n.file+"/") }) {
+		return configGap{}, false
+	}
+	for _, m := range in.mounts {
+		for _, f := range c.content(in.w, m.volume).files {
+			actual := configPathOf(m, f)
+			if actual == "" || m.at == from.at && f.name == self.name {
+				continue
+			}
+			matches, _ := path.Match(n.pattern, path.Base(actual)) // A bad pattern matches nothing.
+			if dir := path.Dir(actual); matches && n.pattern != "*" || m.at != from.at && path.Base(dir) == path.Base(n.file) {
+				return configGap{why: configUncovered + ", and " + path.Base(actual) + " is mounted in " + dir, fix: "use " + dir + ", or move the mount"}, true
+			}
+		}
+	}
+	return configGap{}, false
 }
 
 // lacking explains a name that a volume does not have.

@@ -87,6 +87,12 @@ func (c *configCheck) container(in configContainer) {
 			gap.certain = gap.certain && (named(m.dir) || path.Ext(m.dir) != "")
 			c.fail(in, m.at.Get("subPath"), m.dir, fmt.Sprintf("The subPath %s is no file of its volume: %s. The kubelet would mount an empty folder at %s.", m.subPath, gap.why, m.dir), gap)
 		}
+		if base := path.Base(m.dir); m.subPath == "" && path.Ext(base) != "" && !m.at.Get("subPathExpr").IsSet() &&
+			slices.ContainsFunc(content.files, func(f configFile) bool { return f.name == base }) && !named(path.Join(m.dir, base)) {
+			c.fail(in, m.at.Get("mountPath"), m.dir,
+				fmt.Sprintf("With no subPath, %s is a folder that holds %s, not the file. Reading it would fail with \"is a directory\".", m.dir, base),
+				configGap{fix: "add subPath: " + base + " to the mount", certain: named(m.dir)})
+		}
 	}
 	for _, n := range paths {
 		if gap, missing := c.gap(in, n); missing {
@@ -121,9 +127,12 @@ func (c *configCheck) inside(in configContainer, m configMount, f configFile, re
 		c.settings[at] = settings
 	}
 	for _, n := range settings {
-		gap, missing := c.gap(in, n)
-		if mount, _ := coveringMount(in.mounts, n.file); !missing && mount == nil && configIsTrust(n) && !configIsAmbient(n.file) {
-			gap, missing = configGap{why: "no mount of the container covers that path", fix: "mount the file there, or point the setting into a mount that has it"}, true
+		var gap configGap
+		var missing bool
+		if n.folder {
+			gap, missing = c.folderGap(in, n, m, f)
+		} else {
+			gap, missing = c.gap(in, n)
 		}
 		if !missing || c.otherContainerHas(in, n) {
 			continue
@@ -134,7 +143,7 @@ func (c *configCheck) inside(in configContainer, m configMount, f configFile, re
 			// Nothing of a Secret's value may be printed, not even a path.
 			n.by, file, gap.why, gap.fix = "A setting", "a file", "no mount of the container supplies it", "mount the file, or correct the path in the Secret"
 		}
-		c.fail(in, m.at, n.file, fmt.Sprintf("%s in %s of the %s names %s, but %s. The program would fail when it opens it.", n.by, f.key, holder.Blame(), file, gap.why), gap)
+		c.fail(in, m.at, n.file, fmt.Sprintf("%s in %s of the %s names %s, but %s. The program would not find it.", n.by, f.key, holder.Blame(), file, gap.why), gap)
 	}
 }
 

@@ -16,6 +16,9 @@ type configPath struct {
 	at *doc.Node
 	// scripted says that a shell runs the words, and may test for the file or make it first.
 	scripted, variable bool
+	// folder says that a setting names a folder, and pattern which of its files are read.
+	folder  bool
+	pattern string
 }
 
 // configPaths returns the files that a container's arguments and variables name, each once.
@@ -175,27 +178,6 @@ func (n configPath) isFile() bool {
 	}
 	lower := strings.ToLower(n.by)
 	return path.Ext(n.file) != "" || configSays(n.by, configInputWords) || strings.HasSuffix(lower, "file") || strings.HasSuffix(lower, "config")
-}
-
-// configSettings returns the settings that name a file in INI, TOML, YAML, JSON or nginx-like text.
-func configSettings(text string) (paths []configPath) {
-	for line := range strings.Lines(text) {
-		slash := strings.IndexByte(line, '/')
-		if slash < 2 || !strings.ContainsRune(" \t=\"'", rune(line[slash-1])) {
-			continue
-		}
-		name := strings.Trim(line[:slash], " \t=:\"'-")
-		value, _, _ := strings.Cut(line[slash:], " #")
-		if strings.ContainsAny(name, " #;") {
-			continue
-		}
-		named := configPath{by: name, file: configFileIn(strings.TrimRight(value, " \t\r\n,;"))}
-		if lower := strings.ToLower(name); named.file != "" && !configIsOutput(name, named.file) && named.isFile() &&
-			(strings.HasSuffix(lower, "file") || configSays(name, configInputWords) || configIsTrust(named)) {
-			paths = append(paths, named)
-		}
-	}
-	return paths
 }
 
 // configIsTrust reports whether a path is a certificate or key, which an image seldom holds.

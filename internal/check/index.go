@@ -29,6 +29,8 @@ type index struct {
 	// crds holds the definition of each custom kind: the rendered one, or else the cluster's.
 	crds   map[objects.GroupKind]*objects.Object
 	scopes objects.Scopes
+	// guessed holds the objects whose namespace neither they nor the user named.
+	guessed map[objects.ID]bool
 
 	rbac      func() *rbac.Index
 	admission func() *admission.Model

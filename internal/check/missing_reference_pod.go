@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"sluice.dev/sluice/internal/doc"
 	"sluice.dev/sluice/internal/objects"
@@ -43,6 +44,29 @@ func (r *referenceCheck) pod(w *workload) {
 			r.keyed(w, "Secret", from.Get("secretRef"), "name", referenceNoStart)
 		}
 		r.containerPorts(w, c)
+		r.laterVariables(w, c)
+	}
+}
+
+// laterVariables finds a $(NAME) that is defined only further down. It is a warning, since the value may not matter.
+func (r *referenceCheck) laterVariables(w *workload, c *doc.Node) {
+	if c.Get("envFrom").Len() > 0 {
+		return // It may define the name first.
+	}
+	variables := c.Get("env").Items()
+	for i, variable := range variables {
+		value := variable.Get("value")
+		if !strings.Contains(value.Str(), "$(") {
+			continue
+		}
+		for _, later := range variables[i+1:] {
+			name, user := later.Get("name").Str(), variable.Get("name").Str()
+			ref := reference{from: w.Object, at: value, doubtful: true}
+			if name != user && strings.Contains(strings.ReplaceAll(value.Str(), "$$", ""), "$("+name+")") && r.isNews(ref, "$"+name) {
+				r.fail(ref, fmt.Sprintf("%s uses $(%s), which is defined after it, so the program would get that text unexpanded.", user, name),
+					fmt.Sprintf("move %s above %s", name, user))
+			}
+		}
 	}
 }
 

@@ -24,6 +24,8 @@ func (r *referenceCheck) traffic() {
 	for _, o := range r.ofKind("route.openshift.io", "Route") {
 		r.route(o)
 	}
+	r.gatewayRoutes()
+	r.serviceMonitors()
 	for _, kind := range []string{"MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"} {
 		for _, o := range r.ofKind("admissionregistration.k8s.io", kind) {
 			for _, hook := range o.Get("webhooks").Items() {
@@ -137,6 +139,7 @@ func (r *referenceCheck) targetPorts(service *objects.Object) {
 		return
 	}
 	selected := r.pods.selectedBy(service.Namespace(), selector)
+	r.targetNumbers(service, selected)
 	for _, port := range service.Get("spec", "ports").Items() {
 		target := port.Get("targetPort")
 		if len(selected) == 0 || !referenceIsPortName(target) || slices.ContainsFunc(selected, func(w *workload) bool { return w.namesPort(target.Str()) }) {

@@ -40,7 +40,7 @@ func plaintextValues(x *index, secret *objects.Object) {
 	var keys []string
 	var first *doc.Node
 	for _, field := range slices.Concat(secret.Get("data").Fields(), secret.Get("stringData").Fields()) {
-		if field.Value.Text() != "" && !slices.Contains(keys, field.Key) {
+		if field.Value.IsSet() && field.Value.Text() != "" && !slices.Contains(keys, field.Key) {
 			if keys = append(keys, field.Key); first == nil {
 				first = field.Value
 			}

@@ -14,7 +14,10 @@ func podAdmission(x *index) {
 		} else if finding, refused := admissionOfRoot(w); refused {
 			x.reportAbout(w, finding)
 		} else if finding, refused := x.admission().CheckElsewhere(w.Object); refused {
-			x.report(finding)
+			if !x.guessed[w.ID()] {
+				finding = finding.AsWarning()
+			}
+			x.reportAbout(w, finding)
 		}
 	}
 }

@@ -19,8 +19,10 @@ func rolloutDeadlock(x *index) {
 			rolloutOfDaemons(x, w)
 		case w.Is("apps", "Deployment") && rolloutOnlySurges(w.Get("spec", "strategy"), replicas):
 			if !rolloutWithoutRoom(x, p, w, replicas) {
-				rolloutWithoutVolume(x, p, w)
+				rolloutWithoutVolume(x, p, w, replicas)
 			}
+		case replicas > 1 && !w.custom:
+			rolloutWithoutVolume(x, p, w, replicas)
 		}
 	}
 	drainDeadlock(x, scale)
@@ -72,8 +74,14 @@ func rolloutWithoutRoom(x *index, p placement, w *workload, replicas int64) (rep
 	return false
 }
 
-func rolloutWithoutVolume(x *index, p placement, w *workload) {
-	const fix = "set spec.strategy.type to Recreate, or use a StatefulSet"
+// rolloutWithoutVolume finds a claim that two of w's pods need at once: two replicas, or an old pod and a new one.
+func rolloutWithoutVolume(x *index, p placement, w *workload, replicas int64) {
+	cause, waiter, keeper := "maxUnavailable comes to 0", "an update's new pod", "the old one"
+	fix := "set spec.strategy.type to Recreate, or use a StatefulSet"
+	if replicas > 1 {
+		cause, waiter, keeper = strconv.FormatInt(replicas, 10)+" replicas share it", "a second pod", "the first"
+		fix = "give each pod a claim of its own with a StatefulSet's volumeClaimTemplates, or use ReadWriteMany"
+	}
 	for name := range w.pod.All("volumes", doc.Each, "persistentVolumeClaim", "claimName") {
 		claim := x.find("", "PersistentVolumeClaim", w.Namespace(), name.Str())
 		if claim == nil {
@@ -82,13 +90,13 @@ func rolloutWithoutVolume(x *index, p placement, w *workload) {
 		switch modes := claim.Get("spec", "accessModes").Strs(); {
 		case slices.Contains(modes, "ReadWriteOncePod"):
 			x.report(w.Errorf(findings.RolloutDeadlock, name,
-				"Claim %s is ReadWriteOncePod, and maxUnavailable comes to 0, so an update's new pod would stay Pending while the old one keeps the volume.",
-				name.Str()).WithFix(fix))
+				"Claim %s is ReadWriteOncePod, and %s, so %s would stay Pending while %s keeps the volume.",
+				name.Str(), cause, waiter, keeper).WithFix(fix))
 			return
 		case slices.Equal(modes, []string{"ReadWriteOnce"}) && rolloutMayChangeNode(x, p, w, claim.Get("spec", "volumeName").Str()):
 			x.report(w.Errorf(findings.RolloutDeadlock, name,
-				"Claim %s is ReadWriteOnce, and maxUnavailable comes to 0, so if an update's new pod lands on another node "+
-					`it would wait for ever ("Multi-Attach error") while the old one keeps the volume.`, name.Str()).WithFix(fix).AsWarning())
+				"Claim %s is ReadWriteOnce, and %s, so if %s lands on another node "+
+					`it would wait for ever ("Multi-Attach error") while %s keeps the volume.`, name.Str(), cause, waiter, keeper).WithFix(fix).AsWarning())
 			return
 		}
 	}

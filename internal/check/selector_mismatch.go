@@ -17,8 +17,14 @@ func selectorMismatch(x *index) {
 	s := selectorCheck{newProviders(x), newSelectablePods(x)}
 	s.overlaps()
 	for _, o := range x.ofKind("", "Service") {
-		if selector, selects := selectorOfService(o); selects && len(s.pods.selectedBy(o.Namespace(), selector)) == 0 {
+		selector, selects := selectorOfService(o)
+		if !selects {
+			continue
+		}
+		if selected := s.pods.selectedBy(o.Namespace(), selector); len(selected) == 0 {
 			s.selectsNothing(o, selector, "the Service would have no endpoints")
+		} else {
+			s.selectsStrangers(o, selector, selected)
 		}
 	}
 	s.budgets()

@@ -116,6 +116,10 @@ func (m looseManifests) cluster() (*doc.Node, error) {
 		if stated, err = project.ReadFacts(m.facts, text); err != nil {
 			return nil, err
 		}
+		// Fixes spell a fact as an environment does, under `cluster`.
+		if inner := stated.Get("cluster"); inner.Kind() == doc.MapKind && stated.Len() == 1 {
+			stated = inner
+		}
 	}
 	if m.platform != "" {
 		stated = stated.Set(doc.String(m.platform), "platform")

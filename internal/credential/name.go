@@ -35,6 +35,10 @@ var (
 
 // Named reports whether a setting of this name and value is likely to be a credential.
 func Named(name, value string) bool {
+	if _, isHeader := cutWord(name, "authorization"); isHeader {
+		scheme, token, _ := strings.Cut(value, " ")
+		return (strings.EqualFold(scheme, "basic") || strings.EqualFold(scheme, "bearer")) && isLiteral(token)
+	}
 	switch hintOf(name) {
 	case strongHint:
 		return isLiteral(value)

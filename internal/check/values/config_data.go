@@ -44,11 +44,11 @@ func (v *validator) dataSize(root *doc.Node, size int, key, otherKey string) {
 func (v *validator) secret(root *doc.Node) {
 	size := 0
 	for _, entry := range root.Get("stringData").Fields() {
-		v.key(entry, configKey)
+		v.secretKey(root, "stringData", entry)
 		size += len(entry.Value.Str())
 	}
 	for _, entry := range root.Get("data").Fields() {
-		v.key(entry, configKey)
+		v.secretKey(root, "data", entry)
 		if root.Get("stringData", entry.Key) == nil {
 			size += decodedSize(entry.Value.Str())
 		}
@@ -58,6 +58,15 @@ func (v *validator) secret(root *doc.Node) {
 	for i := range v.found {
 		v.found[i].Sensitive = true
 	}
+}
+
+// secretKey does not repeat a key that a slip, as in {password:value}, has joined to its value.
+func (v *validator) secretKey(root *doc.Node, field string, entry doc.Field) {
+	if strings.ContainsAny(entry.Key, ":= ") {
+		v.refuseField(root, field, "A key of `"+field+"` holds ':', '=' or a space", "write each entry as `key: value`, with a space after the colon")
+		return
+	}
+	v.key(entry, configKey)
 }
 
 // secretValue returns what the server would store under a key, and its node, which is nil if there is none.

@@ -1,14 +1,25 @@
 package values
 
-import "sluice.dev/sluice/internal/doc"
+import (
+	"slices"
+
+	"sluice.dev/sluice/internal/doc"
+)
 
 // labels checks a map of labels, or a selector that is a plain map.
 func (v *validator) labels(labels *doc.Node) {
 	for _, label := range labels.Fields() {
-		if v.key(label, qualifiedName) {
-			v.text(label.Value, labelValue)
+		// A chart repeats one label in the metadata, the selector and the template.
+		pair := [2]string{label.Key, label.Value.Text()}
+		if !slices.Contains(v.badLabels, pair) && (!v.key(label, qualifiedName) || !v.isLabelValue(label.Value)) {
+			v.badLabels = append(v.badLabels, pair)
 		}
 	}
+}
+
+func (v *validator) isLabelValue(value *doc.Node) bool {
+	v.text(value, labelValue)
+	return labelValue.allows(value.Str())
 }
 
 // selector checks a label selector: matchLabels and matchExpressions.

@@ -98,10 +98,6 @@ func inherited(spec, container *doc.Node, keys ...string) *doc.Node {
 }
 
 func (v *validator) containerSecurity(p pod, container *doc.Node) {
-	if user := inherited(p.spec, container, "runAsUser"); user.IntOr(-1) == 0 && inherited(p.spec, container, "runAsNonRoot").IsTrue() {
-		v.fail(user, "The container "+quote(container.Get("name").Str())+" has `runAsNonRoot`, but runs as user 0. "+
-			"The kubelet would never start it, with CreateContainerConfigError.", "run as another user, or set `runAsNonRoot: false` on the container")
-	}
 	context := container.Get("securityContext")
 	v.securityContext(p.spec, context)
 	if escalation := context.Get("allowPrivilegeEscalation"); escalation.IsFalse() {

@@ -142,8 +142,8 @@ func (v *validator) servicePorts(ports *doc.Node, kind string) {
 
 func (v *validator) nodePort(n *doc.Node) {
 	if number := n.IntOr(0); v.port(n) && (number < firstNodePort || number > lastNodePort) {
-		v.warn(n, fmt.Sprintf("The node port %d is outside %d-%d. The API server would refuse this Service, unless its --service-node-port-range is wider.", number, firstNodePort, lastNodePort),
-			"use a port in that range, or remove the field to have one chosen")
+		v.refuse(n, fmt.Sprintf("The node port is %d, but must be from %d to %d", number, firstNodePort, lastNodePort),
+			"use a port in that range, or remove the field to have one chosen; if the cluster's --service-node-port-range is wider, waive this finding")
 	}
 }
 

@@ -21,6 +21,8 @@ type validator struct {
 	found  findings.List
 	// outcome, if set, is what a refusal would look like when it is not the object itself that is refused.
 	outcome string
+	// badLabels holds the keys and values that have been refused.
+	badLabels [][2]string
 }
 
 // refuse reports a value that the API server refuses. The problem is a sentence without its full stop.

@@ -147,8 +147,6 @@ func TestPods(t *testing.T) {
 		"a mount on the root":     {podWith("volumes: [{name: a}]", "volumeMounts: [{name: a, mountPath: /}]"), "mounted on /"},
 		"two sources":             {podWith("volumes: [{name: a, emptyDir: {}, hostPath: {path: /a}}]", ""), "only one may be"},
 		"a mode in decimal":       {podWith("volumes: [{name: a, secret: {secretName: a, defaultMode: 644}}]", ""), "write 420"},
-		"root, from the pod":      {podWith("securityContext: {runAsUser: 0}", "securityContext: {runAsNonRoot: true}"), "error spec.securityContext.runAsUser"},
-		"root, allowed again":     {podWith("securityContext: {runAsNonRoot: true}", "securityContext: {runAsUser: 0, runAsNonRoot: false}"), ""},
 		"privileged but confined": {podWith("", "securityContext: {privileged: true, allowPrivilegeEscalation: false}"), "A privileged container"},
 		"a keyless toleration":    {podWith("tolerations: [{effect: NoSchedule}]", ""), "operator Exists"},
 		"no name server":          {podWith("dnsPolicy: None", ""), "no name server"},
