@@ -101,3 +101,29 @@ spec:
   versions: [{name: %[5]s, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]
 `, strings.ToLower(kind)+"s", group, scope, kind, version)
 }
+
+// No golden environment has two instances, or the Application and its CRD.
+func TestKubeflowMetadataInstallsTwiceWithOneCRD(t *testing.T) {
+	t.Parallel()
+	project := testbed.Files{
+		"cue.mod/module.cue": "module: \"example.com/twice\"\nlanguage: version: \"v0.16.0\"\n",
+		"environments/test.cue": `package environments
+
+environment: test: {
+	cluster: {platform: "kind", kubernetes: "1.34", podSecurity: "restricted"}
+	for name in ["red", "blue"] {
+		cluster: existing: Secret: "\(name)/metadata-db-secrets": keys: ["password"]
+		bundles: (name): {use: "kubeflow-metadata", namespace: name, values: application: {enabled: true, installCRD: name == "red"}}
+	}
+	bundles: blue: after: ["red"]
+}
+`,
+	}.Write(t)
+	sluice(t, project, "render", "test").Run(t)
+
+	server := testbed.StartCluster(t)
+	for _, folder := range applyOrder(t, filepath.Join(project, "hydrated", "test")) {
+		server.Install(t, testbed.Kustomize(t, folder))
+	}
+	assert.Len(t, strings.Fields(server.Kubectl("get", "applications.app.k8s.io", "-A", "-o", "name").Run(t).Stdout), 2)
+}

@@ -88,7 +88,7 @@ func TestEveryCatalogBundleHasARowAndAREADME(t *testing.T) {
 		readme, err := fs.ReadFile(sluice.Builtin(), "bundles/"+entry.Name()+"/README.md")
 		if assert.NoError(t, err) {
 			for _, heading := range []string{"Values", "Prerequisites", "Secrets", "Not tried on a running cluster"} {
-				assert.True(t, strings.Contains(string(readme), "\n## "+heading), "the README of %s has no section %q", entry.Name(), heading)
+				assert.Contains(t, string(readme), "\n## "+heading, "the README of %s", entry.Name())
 			}
 		}
 	}
