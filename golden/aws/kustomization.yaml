@@ -2,5 +2,7 @@ apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
 - _namespaces
+- aws-ebs-csi
 - datashim
+- kubeflow-metadata
 - mlx

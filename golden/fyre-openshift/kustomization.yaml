@@ -3,4 +3,7 @@ kind: Kustomization
 resources:
 - _namespaces
 - datashim
+- kserve-prerequisites
+- kubeflow-metadata
 - mlx
+- spectrum-scale-csi

@@ -3,4 +3,5 @@ kind: Kustomization
 resources:
 - _namespaces
 - datashim
+- kubeflow-metadata
 - mlx
