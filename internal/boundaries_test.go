@@ -23,7 +23,7 @@ const module = "sluice.dev/sluice"
 // its own layer and those before it. A subpackage is in its parent's layer.
 var layers = [][]string{
 	{".", "internal/cluster", "internal/doc", "internal/findings", "internal/objects", "internal/suggest", "internal/yamlio"},
-	{"internal/admission", "internal/rbac", "internal/results"},
+	{"internal/admission", "internal/credential", "internal/rbac", "internal/results"},
 	{"internal/project"},
 	{"internal/source"},
 	{"internal/transform"},
@@ -60,7 +60,7 @@ func TestImportsRunOneWay(t *testing.T) {
 
 func TestOnlyTheCommandLinePrintsOrExits(t *testing.T) {
 	for _, file := range sourceFiles(t) {
-		if within(file.pkg, "internal/cli", "cmd") {
+		if within(file.pkg, "internal/cli") || file.syntax.Name.Name == "main" {
 			continue
 		}
 		for _, imported := range file.imports {

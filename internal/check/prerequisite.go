@@ -55,7 +55,7 @@ func (c prerequisiteCheck) apis() {
 		})
 		c.fail(findings.Object{}, "apis",
 			fmt.Sprintf("install %s, then declare `cluster: apis: {\"%s\": true}`; or add a bundle that renders its CRDs", operator, strings.Join(apis, `": true, "`)),
-			"The bundle %s needs %s, which this cluster does not serve. Applying its objects would fail with \"no matches for kind\".", c.Bundle, strings.Join(apis, " and "))
+			"The bundle %s needs %s, which this cluster does not serve. Its objects would be refused, or its pods would not work.", c.Bundle, strings.Join(apis, " and "))
 	}
 }
 
