@@ -38,6 +38,9 @@ func reportSchemaProblems(x *index, o *objects.Object, problems []openapi.Proble
 	newer := x.facts.Minor() > openapi.Newest
 	for _, p := range problems {
 		finding := o.ErrorfAt(findings.Schema, p.Path, "%s", p.Message).WithFix(p.Fix)
+		if p.Fault == openapi.UnknownField && len(p.Path) == 1 && isNamedAfterAField(o) {
+			finding = finding.WithFixf("this object is named %[1]q: if that was meant as its field, write objects: %[2]s: NAME: %[1]s: ...", o.Name(), o.Kind())
+		}
 		switch {
 		case strays && p.Fault == openapi.MissingField:
 			continue
@@ -51,4 +54,9 @@ func reportSchemaProblems(x *index, o *objects.Object, problems []openapi.Proble
 		}
 		x.report(finding)
 	}
+}
+
+// isNamedAfterAField reports whether a bundle seems to have left out the name, as in `objects: Service: spec: ...`.
+func isNamedAfterAField(o *objects.Object) bool {
+	return o.Bundle != "" && slices.Contains([]string{"spec", "data", "stringData"}, o.Name()) && o.Get(o.Name()) == nil
 }

@@ -145,3 +145,11 @@ func TestOneMistakeOneFinding(t *testing.T) {
 		})
 	}
 }
+
+func TestBundleThatLeavesOutAName(t *testing.T) {
+	input := scenario{manifests: `{apiVersion: v1, kind: ConfigMap, metadata: {name: data}, colour: red}`}.input(t)
+	input.Objects[0].Bundle = "shop"
+	found := new(check.Checker).Check(input).Findings
+	require.Len(t, found, 1)
+	assert.Contains(t, found[0].Fix, "objects: ConfigMap: NAME: data: ...")
+}
