@@ -15,6 +15,12 @@ import (
 	"sluice.dev/sluice/internal/tree"
 )
 
+const (
+	// maxArchiveBytes leaves room for headers, which the budget of a tree does not see.
+	maxArchiveBytes = 2 * guard.MaxBytes
+	maxPathBytes    = 1024
+)
+
 // pack archives sorted files with fixed modes, owners and times. Each folder comes before its files, which oras needs.
 func pack(files []tree.File) ([]byte, error) {
 	var packed bytes.Buffer
@@ -51,17 +57,27 @@ func unpack(packed []byte) ([]tree.File, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the layer is not a gzip archive: %w", err)
 	}
-	// The second half is room for headers, which the budget does not see.
-	archive := tar.NewReader(io.LimitReader(decompressor, 2*guard.MaxBytes))
+	return untar(decompressor, maxArchiveBytes)
+}
+
+func untar(stream io.Reader, limit int64) ([]tree.File, error) {
+	limited := &io.LimitedReader{R: stream, N: limit}
+	archive := tar.NewReader(limited)
 	var files []tree.File
 	var budget guard.Budget
 	for {
 		header, err := archive.Next()
+		if limited.N == 0 {
+			return nil, fmt.Errorf("the archive expands to over %d MiB", limit>>20)
+		}
 		if errors.Is(err, io.EOF) {
 			return files, nil
 		}
 		if err != nil {
 			return nil, fmt.Errorf("the layer is damaged: %w", err)
+		}
+		if len(header.Name) > maxPathBytes {
+			return nil, fmt.Errorf("the path %.40q… is longer than %d bytes", header.Name, maxPathBytes)
 		}
 		name := strings.TrimSuffix(strings.TrimPrefix(header.Name, "./"), "/")
 		if header.Name != "./" && !fs.ValidPath(name) {

@@ -27,6 +27,8 @@ func (b blob) descriptor() v1.Descriptor {
 	return v1.Descriptor{MediaType: b.mediaType, Size: int64(len(b.data)), Digest: v1.Hash{Algorithm: "sha256", Hex: hex.EncodeToString(sum[:])}}
 }
 
+func (b blob) digest() string { return b.descriptor().Digest.String() }
+
 // An artifact is a manifest and the blobs that it names.
 type artifact struct {
 	manifest blob

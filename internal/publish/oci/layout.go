@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -21,10 +20,13 @@ import (
 	"sluice.dev/sluice/internal/publish/guard"
 )
 
-const tagAnnotation = "org.opencontainers.image.ref.name"
+const (
+	tagAnnotation = "org.opencontainers.image.ref.name"
+	scratchPrefix = ".sluice-"
+)
 
 // A layout is a store in an OCI image layout folder. Every file appears by rename, so readers need no lock.
-type layout struct{ dir, name string }
+type layout struct{ dir string }
 
 func (l layout) indexFile() string { return filepath.Join(l.dir, "index.json") }
 
@@ -32,8 +34,6 @@ func (l layout) indexFile() string { return filepath.Join(l.dir, "index.json") }
 func (l layout) blobFile(digest v1.Hash) string {
 	return filepath.Join(l.dir, "blobs", digest.Algorithm, digest.Hex)
 }
-
-func (l layout) isTagged(d v1.Descriptor) bool { return d.Annotations[tagAnnotation] == l.name }
 
 func (l layout) index() (v1.IndexManifest, error) {
 	text, err := robustio.ReadFile(l.indexFile())
@@ -47,20 +47,48 @@ func (l layout) index() (v1.IndexManifest, error) {
 	return index, err
 }
 
-func (l layout) manifest(ctx context.Context) ([]byte, error) {
+func (l layout) manifest(ctx context.Context, reference string) (blob, error) {
 	index, err := l.index()
+	if err != nil {
+		return blob{}, err
+	}
+	for _, d := range index.Manifests {
+		if d.Annotations[tagAnnotation] == reference || d.Digest.String() == reference {
+			data, err := l.blob(ctx, d)
+			return blob{d.MediaType, data}, err
+		}
+	}
+	return blob{}, guard.ErrNotFound
+}
+
+func (l layout) blob(_ context.Context, want v1.Descriptor) ([]byte, error) {
+	file, err := os.Open(l.blobFile(want.Digest))
 	if err != nil {
 		return nil, err
 	}
-	i := slices.IndexFunc(index.Manifests, l.isTagged)
-	if i < 0 {
-		return nil, guard.ErrNotFound
-	}
-	return readBlob(ctx, l, index.Manifests[i])
+	return readVerified(file, want)
 }
 
-func (l layout) open(_ context.Context, digest v1.Hash) (io.ReadCloser, error) {
-	return os.Open(l.blobFile(digest))
+// referrers returns the untagged manifests, which is how a layout holds what is attached.
+func (l layout) referrers(context.Context, string) ([]v1.Descriptor, error) {
+	index, err := l.index()
+	return slices.DeleteFunc(index.Manifests, func(d v1.Descriptor) bool { return d.Annotations[tagAnnotation] != "" }), err
+}
+
+// lock takes a lock of the operating system, which a killed process gives up. It clears away what such a process was writing.
+func (l layout) lock() (func(), error) {
+	if err := os.MkdirAll(l.dir, 0o777); err != nil {
+		return nil, err
+	}
+	unlock, err := lockedfile.MutexAt(filepath.Join(l.dir, ".lock")).Lock()
+	if err != nil {
+		return nil, err
+	}
+	leftovers, _ := fs.Glob(os.DirFS(l.dir), scratchPrefix+strings.Repeat("[A-Z2-7]", len(rand.Text()))) // The pattern is valid.
+	for _, name := range leftovers {
+		_ = os.Remove(filepath.Join(l.dir, name)) // One that stays does no harm.
+	}
+	return unlock, nil
 }
 
 func (l layout) upload(_ context.Context, a artifact) error {
@@ -72,23 +100,15 @@ func (l layout) upload(_ context.Context, a artifact) error {
 	return l.write(filepath.Join(l.dir, "oci-layout"), []byte(`{"imageLayoutVersion":"1.0.0"}`))
 }
 
-// tag rewrites the index under a lock of the operating system, which a killed process gives up.
-func (l layout) tag(_ context.Context, manifest blob, allowed func() error) error {
-	unlock, err := lockedfile.MutexAt(filepath.Join(l.dir, ".lock")).Lock()
-	if err != nil {
-		return err
-	}
-	defer unlock()
-	if err := allowed(); err != nil {
-		return err
-	}
+func (l layout) tag(_ context.Context, name string, manifest blob) error {
 	index, err := l.index()
 	if err != nil {
 		return err
 	}
 	entry := manifest.descriptor()
-	entry.Annotations = map[string]string{tagAnnotation: l.name}
-	index.Manifests = append(slices.DeleteFunc(index.Manifests, l.isTagged), entry)
+	entry.Annotations = map[string]string{tagAnnotation: name}
+	replaced := func(d v1.Descriptor) bool { return d.Annotations[tagAnnotation] == name }
+	index.Manifests = append(slices.DeleteFunc(index.Manifests, replaced), entry)
 	slices.SortStableFunc(index.Manifests, func(a, b v1.Descriptor) int {
 		return strings.Compare(a.Annotations[tagAnnotation], b.Annotations[tagAnnotation])
 	})
@@ -104,7 +124,7 @@ func (l layout) write(file string, data []byte) error {
 	if err := os.MkdirAll(filepath.Dir(file), 0o777); err != nil {
 		return err
 	}
-	scratch, err := os.OpenFile(filepath.Join(l.dir, ".sluice-"+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	scratch, err := os.OpenFile(filepath.Join(l.dir, scratchPrefix+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return err
 	}

@@ -1,14 +1,15 @@
 package oci
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
-	"net/netip"
 	"net/url"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/google/go-containerregistry/pkg/authn"
 	"github.com/google/go-containerregistry/pkg/name"
@@ -19,81 +20,179 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/types"
 
 	"sluice.dev/sluice/internal/publish/guard"
-	"sluice.dev/sluice/internal/publish/location"
 )
+
+const defaultTimeout = 2 * time.Minute
+
+// A hiddenError is a denial to a login that the registry accepts. Many registries answer so for a repository that does not exist.
+type hiddenError struct{ denial error }
+
+func (e *hiddenError) Error() string {
+	return "the repository does not exist, or this login may not read it: " + e.denial.Error()
+}
 
 // A registry is a store behind the OCI distribution API.
 type registry struct {
-	ref    name.Reference
-	puller *remote.Puller
-	pusher *remote.Pusher
+	repository name.Repository
+	transport  http.RoundTripper
+	timeout    time.Duration
+	puller     *remote.Puller
+	pusher     *remote.Pusher
 }
 
-func newRegistry(at location.Location) (store, error) {
-	host, _, _ := strings.Cut(at.Address(), "/")
+func newRegistry(address string, options Options) (store, error) {
+	return connect(address, options, options.transport())
+}
+
+func connect(address string, options Options, through http.RoundTripper) (*registry, error) {
+	host, _, _ := strings.Cut(address, "/")
 	var nameOptions []name.Option
-	if isLoopback(&url.URL{Host: host}) {
+	if options.PlainHTTP || isLoopback(&url.URL{Host: host}) {
 		nameOptions = append(nameOptions, name.Insecure)
 	}
-	repository, err := name.NewRepository(at.Address(), nameOptions...)
+	repository, err := name.NewRepository(address, nameOptions...)
 	if err != nil {
 		return nil, err
 	}
-	r := registry{ref: repository.Tag(at.Tag())}
-	if at.Digest() != "" {
-		r.ref = repository.Digest(at.Digest())
-	}
-	options := []remote.Option{
-		remote.WithAuthFromKeychain(authn.DefaultKeychain),
-		remote.WithTransport(tlsOnly{remote.DefaultTransport}),
-		remote.WithUserAgent("sluice"),
-	}
-	if r.puller, err = remote.NewPuller(options...); err != nil {
+	r := &registry{repository: repository, transport: through, timeout: cmp.Or(options.Timeout, defaultTimeout)}
+	settings := []remote.Option{remote.WithAuthFromKeychain(authn.DefaultKeychain), remote.WithTransport(through), remote.WithUserAgent("sluice")}
+	if r.puller, err = remote.NewPuller(settings...); err != nil {
 		return nil, err
 	}
-	r.pusher, err = remote.NewPusher(options...)
+	r.pusher, err = remote.NewPusher(settings...)
 	return r, err
 }
 
-func (r registry) manifest(ctx context.Context) ([]byte, error) {
-	found, err := r.puller.Get(ctx, r.ref)
-	if reply, ok := errors.AsType[*transport.Error](err); ok {
-		switch reply.StatusCode {
-		case http.StatusNotFound:
-			return nil, guard.ErrNotFound
-		case http.StatusUnauthorized, http.StatusForbidden:
-			return nil, fmt.Errorf("%w (log in with `docker login %s`)", err, r.ref.Context().RegistryStr())
+// call bounds one exchange, and adds to its error what the user can do.
+func (r *registry) call(ctx context.Context, exchange func(context.Context) error) error {
+	limited, cancel := context.WithTimeout(ctx, r.timeout)
+	defer cancel()
+	err := exchange(limited)
+	switch {
+	case err == nil || ctx.Err() != nil:
+		return err
+	case limited.Err() != nil:
+		return fmt.Errorf("%s did not answer within %s", r.repository.RegistryStr(), r.timeout)
+	case isDenial(err):
+		return fmt.Errorf("%w (log in with `docker login %s`, and check that login's rights)", err, r.repository.RegistryStr())
+	// The library flattens the errors of its HTTPS and HTTP attempts to text.
+	case strings.Contains(err.Error(), "failed to verify certificate"):
+		return fmt.Errorf("%w (for a private certificate authority, pass --ca-file)", err)
+	case strings.Contains(err.Error(), http.ErrSchemeMismatch.Error()) && r.repository.Scheme() == "https":
+		return fmt.Errorf("%w (to do without TLS, pass --plain-http)", err)
+	}
+	return err
+}
+
+func isDenial(err error) bool {
+	reply, ok := errors.AsType[*transport.Error](err)
+	return ok && (reply.StatusCode == http.StatusUnauthorized || reply.StatusCode == http.StatusForbidden)
+}
+
+func isAbsence(err error) bool {
+	reply, ok := errors.AsType[*transport.Error](err)
+	return ok && (reply.StatusCode == http.StatusNotFound ||
+		slices.ContainsFunc(reply.Errors, func(d transport.Diagnostic) bool { return d.Code == transport.NameUnknownErrorCode }))
+}
+
+func (r *registry) manifest(ctx context.Context, reference string) (blob, error) {
+	var ref name.Reference = r.repository.Tag(reference)
+	if strings.Contains(reference, ":") {
+		ref = r.repository.Digest(reference)
+	}
+	var found *remote.Descriptor
+	err := r.call(ctx, func(ctx context.Context) (err error) {
+		found, err = r.puller.Get(ctx, ref)
+		return err
+	})
+	switch {
+	case err == nil:
+		return blob{found.MediaType, found.Manifest}, nil
+	case isDenial(err):
+		if r.call(ctx, r.logIn) == nil {
+			return blob{}, &hiddenError{err}
 		}
+	case isAbsence(err):
+		return blob{}, guard.ErrNotFound
 	}
-	if err != nil {
-		return nil, err
-	}
-	return found.Manifest, nil
+	return blob{}, err
 }
 
-func (r registry) open(ctx context.Context, digest v1.Hash) (io.ReadCloser, error) {
-	layer, err := r.puller.Layer(ctx, r.ref.Context().Digest(digest.String()))
+// logIn tries the credentials on the registry as a whole, as `docker login` does.
+func (r *registry) logIn(ctx context.Context) error {
+	login, err := authn.Resolve(ctx, authn.DefaultKeychain, r.repository)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return layer.Compressed()
+	authorized, err := transport.NewWithContext(ctx, r.repository.Registry, login, r.transport, nil)
+	if err != nil {
+		return err
+	}
+	root := url.URL{Scheme: r.repository.Scheme(), Host: r.repository.RegistryStr(), Path: "/v2/"}
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, root.String(), nil)
+	if err != nil {
+		return err
+	}
+	response, err := (&http.Client{Transport: authorized}).Do(request)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	return transport.CheckError(response, http.StatusOK)
 }
 
-func (r registry) upload(ctx context.Context, a artifact) error {
+func (r *registry) blob(ctx context.Context, want v1.Descriptor) (data []byte, err error) {
+	err = r.call(ctx, func(ctx context.Context) error {
+		layer, err := r.puller.Layer(ctx, r.repository.Digest(want.Digest.String()))
+		if err != nil {
+			return err
+		}
+		reader, err := layer.Compressed()
+		if err != nil {
+			return err
+		}
+		data, err = readVerified(reader, want)
+		return err
+	})
+	return data, err
+}
+
+func (r *registry) referrers(ctx context.Context, digest string) (found []v1.Descriptor, err error) {
+	err = r.call(ctx, func(ctx context.Context) error {
+		index, err := remote.Referrers(r.repository.Digest(digest), remote.WithContext(ctx), remote.Reuse(r.puller))
+		if err != nil {
+			return err
+		}
+		listed, err := index.IndexManifest()
+		if err == nil {
+			found = listed.Manifests
+		}
+		return err
+	})
+	return found, err
+}
+
+// lock does nothing: the distribution API has no locks.
+func (r *registry) lock() (func(), error) { return func() {}, nil }
+
+func (r *registry) upload(ctx context.Context, a artifact) error {
 	for _, b := range a.blobs {
-		if err := r.pusher.Upload(ctx, r.ref.Context(), static.NewLayer(b.data, b.mediaType)); err != nil {
+		err := r.call(ctx, func(ctx context.Context) error {
+			return r.pusher.Upload(ctx, r.repository, static.NewLayer(b.data, b.mediaType))
+		})
+		if err != nil {
 			return err
 		}
 	}
-	return r.pusher.Put(ctx, r.ref.Context().Digest(a.manifest.descriptor().Digest.String()), rawManifest(a.manifest))
+	return r.put(ctx, r.repository.Digest(a.manifest.digest()), a.manifest)
 }
 
-// tag cannot compare and swap, which the distribution API lacks: of two racing publishers the later one wins, whole.
-func (r registry) tag(ctx context.Context, manifest blob, allowed func() error) error {
-	if err := allowed(); err != nil {
-		return err
-	}
-	return r.pusher.Put(ctx, r.ref, rawManifest(manifest))
+func (r *registry) tag(ctx context.Context, name string, manifest blob) error {
+	return r.put(ctx, r.repository.Tag(name), manifest)
+}
+
+func (r *registry) put(ctx context.Context, ref name.Reference, manifest blob) error {
+	return r.call(ctx, func(ctx context.Context) error { return r.pusher.Put(ctx, ref, rawManifest(manifest)) })
 }
 
 // rawManifest has its bytes pushed as they are.
@@ -101,21 +200,3 @@ type rawManifest blob
 
 func (m rawManifest) RawManifest() ([]byte, error)        { return m.data, nil }
 func (m rawManifest) MediaType() (types.MediaType, error) { return m.mediaType, nil }
-
-// tlsOnly refuses plain HTTP beyond this machine. go-containerregistry would fall back to it for any private address.
-type tlsOnly struct{ next http.RoundTripper }
-
-func (t tlsOnly) RoundTrip(request *http.Request) (*http.Response, error) {
-	if request.URL.Scheme == "https" || isLoopback(request.URL) {
-		return t.next.RoundTrip(request)
-	}
-	if request.Body != nil {
-		_ = request.Body.Close()
-	}
-	return nil, fmt.Errorf("plain HTTP is used only for loopback, so %s must serve HTTPS", request.URL.Host)
-}
-
-func isLoopback(u *url.URL) bool {
-	address, err := netip.ParseAddr(u.Hostname())
-	return u.Hostname() == "localhost" || err == nil && address.IsLoopback()
-}

@@ -4,10 +4,8 @@ import (
 	"archive/tar"
 	"bytes"
 	"compress/gzip"
-	"errors"
 	"io"
-	"net/http"
-	"net/http/httptest"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -43,6 +41,8 @@ func TestUnpackRefuses(t *testing.T) {
 		"a symbolic link":    {tar.Header{Name: "a", Typeflag: tar.TypeSymlink, Linkname: "b"}, "is a link"},
 		"a hard link":        {tar.Header{Name: "a", Typeflag: tar.TypeLink, Linkname: "b"}, "is a link"},
 		"a huge file":        {tar.Header{Name: "a", Size: guard.MaxBytes + 1}, "256 MiB"},
+		"an endless path":    {tar.Header{Name: strings.Repeat("a/", 5000) + "b"}, "longer than 1024"},
+		"a device":           {tar.Header{Name: "a", Typeflag: tar.TypeChar}, "a device"},
 		"a file cut short":   {tar.Header{Name: "a", Size: 10}, "damaged"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -56,19 +56,24 @@ func TestUnpackRefuses(t *testing.T) {
 	}
 }
 
-var errSent = errors.New("sent")
+func TestUnpackCountsAllFilesTogether(t *testing.T) {
+	var stream bytes.Buffer
+	archive := tar.NewWriter(&stream)
+	require.NoError(t, archive.WriteHeader(&tar.Header{Name: "a", Size: 1}))
+	_, err := archive.Write([]byte("a"))
+	require.NoError(t, err)
+	require.NoError(t, archive.WriteHeader(&tar.Header{Name: "b", Size: guard.MaxBytes}))
+	_, err = untar(&stream, maxArchiveBytes)
+	require.ErrorContains(t, err, "256 MiB")
+}
 
-// noNetwork stands where the real transport would, and opens no connection.
-type noNetwork struct{}
-
-func (noNetwork) RoundTrip(*http.Request) (*http.Response, error) { return nil, errSent }
-
-func TestPlainHTTPIsOnlyForLoopback(t *testing.T) {
-	for url, sent := range map[string]bool{
-		"http://127.0.0.1:5000": true, "http://localhost": true, "http://[::1]:5000": true, "https://registry.example.com": true,
-		"http://10.0.0.1:5000": false, "http://localhost.example.com": false,
-	} {
-		_, err := tlsOnly{noNetwork{}}.RoundTrip(httptest.NewRequestWithContext(t.Context(), http.MethodGet, url, nil)) //nolint:bodyclose // There is never a response.
-		assert.Equal(t, sent, errors.Is(err, errSent), url)
+func TestUnpackStopsABombMadeOfHeaders(t *testing.T) {
+	var stream bytes.Buffer
+	archive := tar.NewWriter(&stream)
+	for range 5 {
+		require.NoError(t, archive.WriteHeader(&tar.Header{Name: "a", PAXRecords: map[string]string{"comment": strings.Repeat("0", 1<<19)}}))
 	}
+	require.NoError(t, archive.Close())
+	_, err := untar(&stream, 2<<20)
+	require.ErrorContains(t, err, "expands to over 2 MiB")
 }
