@@ -32,7 +32,7 @@ type catalogRow struct {
 const (
 	withoutDefaultClass = "kubernetes openshift eks rke2 k0s microk8s talos"
 	withDefaultClass    = "kind crc iks roks k3s gke aks"
-	noControlPlaneRole  = "iks roks eks gke aks k0s microk8s"
+	noControlPlaneRole  = "iks roks eks gke aks k0s"
 	notOpenShift        = "kubernetes kind iks eks rke2 k3s k0s microk8s gke aks talos"
 
 	ownStorage  = `storageClasses: disks: default: true`

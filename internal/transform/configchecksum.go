@@ -32,16 +32,11 @@ func (c *configChecksum) apply(set *Set) error {
 	if err != nil {
 		return err
 	}
-	configMaps := map[[2]string]*objects.Object{}
-	for _, o := range set.Objects {
-		if o.Is("", "ConfigMap") {
-			configMaps[[2]string{o.Namespace(), o.Name()}] = o
-		}
-	}
+	configMaps := slices.DeleteFunc(slices.Clone(set.Objects), func(o *objects.Object) bool { return !o.Is("", "ConfigMap") })
 	for _, o := range workloads {
 		var content []byte
 		for _, name := range configMapNames(o.PodSpec()) {
-			if used := configMaps[[2]string{o.Namespace(), name}]; used != nil {
+			if used := referent(configMaps, o, "ConfigMap", name); used != nil {
 				content = appendConfigMap(content, used)
 			}
 		}

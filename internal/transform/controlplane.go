@@ -14,6 +14,8 @@ const (
 	controlPlaneRole = "node-role.kubernetes.io/control-plane"
 	masterRole       = "node-role.kubernetes.io/master"
 	workerRole       = "node-role.kubernetes.io/worker"
+	// MicroK8s sets no role label, but this one.
+	microK8sRole, microK8sRoleValue = "node.kubernetes.io/microk8s-controlplane", "microk8s-controlplane"
 )
 
 // controlPlane fits the pods that ask for the control plane to the way this cluster labels and taints it.
@@ -60,17 +62,22 @@ func controlPlanePoolsOf(nodes map[string]cluster.NodePool) (pools controlPlaneP
 		pool := nodes[name]
 		_, isWorker := pool.Labels[workerRole]
 		// Some hosted clusters put the master role on plain workers.
-		if (hasRole(pool, controlPlaneRole) || hasRole(pool, masterRole) && !isWorker) && (pool.Count == nil || *pool.Count > 0) {
+		isControlPlane := hasRole(pool, controlPlaneRole) || hasRole(pool, microK8sRole) || hasRole(pool, masterRole) && !isWorker
+		if isControlPlane && (pool.Count == nil || *pool.Count > 0) {
 			pools = append(pools, pool)
 		}
 	}
 	return pools
 }
 
-func isRoleKey(key string) bool { return key == controlPlaneRole || key == masterRole }
+func isRoleKey(key string) bool {
+	return key == controlPlaneRole || key == masterRole || key == microK8sRole
+}
 
-// isRoleValue is true for the two ways of saying that a node has a role.
-func isRoleValue(value string) bool { return value == "" || value == "true" }
+// isRoleValue is true for the ways of saying that a node has a role.
+func isRoleValue(value string) bool {
+	return value == "" || value == "true" || value == microK8sRoleValue
+}
 
 func hasRole(pool cluster.NodePool, key string) bool {
 	value, found := pool.Labels[key]
@@ -79,11 +86,10 @@ func hasRole(pool cluster.NodePool, key string) bool {
 
 // roleLabel returns the label that marks pool, under the wanted key if it has that one.
 func roleLabel(pool cluster.NodePool, wanted string) (key, value string) {
-	key = masterRole
-	if hasRole(pool, wanted) {
-		key = wanted
-	} else if hasRole(pool, controlPlaneRole) {
-		key = controlPlaneRole
+	for _, key = range []string{wanted, controlPlaneRole, masterRole, microK8sRole} {
+		if hasRole(pool, key) {
+			break
+		}
 	}
 	return key, pool.Labels[key]
 }

@@ -23,6 +23,14 @@ func TestControlPlane(t *testing.T) {
 		{name: "the role's value", spec: rancher, objects: pod("nodeSelector: {disk: ssd, CP: «''→'true'»}")},
 		{name: "the role's old name", spec: kubeadm, objects: pod("nodeSelector: {«MASTER: 'true'→CP: ''»}" + tolerant)},
 		{name: "an old cluster", spec: pool("labels: {MASTER: ''}"), objects: pod("nodeSelector: {«CP→MASTER»: ''}")},
+		{
+			name: "a label that is no role", spec: pool("labels: {" + microK8sRole + ": microk8s-controlplane}, taints: [{key: CP, effect: NoSchedule}]"),
+			objects: pod("nodeSelector: {«CP: ''→" + microK8sRole + ": microk8s-controlplane»}" + tolerant),
+		},
+		{
+			name: "affinity for that label", spec: pool("labels: {" + microK8sRole + ": microk8s-controlplane}"),
+			objects: pod(requiring("{key: «CP→" + microK8sRole + "», operator: In, values: [''«→, microk8s-controlplane»]}")),
+		},
 		{name: "both names", spec: rancher, objects: pod("nodeSelector: {«MASTER: '', CP: ''→CP: 'true'»}")},
 		{name: "a selector that fits", spec: pool("labels: {CP: '', MASTER: ''}"), objects: pod("nodeSelector: {MASTER: ''}")},
 		{name: "a value that denies the role", spec: kubeadm, objects: pod("nodeSelector: {CP: 'false', MASTER: ''}")},

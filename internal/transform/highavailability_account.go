@@ -43,7 +43,7 @@ func (h *highAvailability) moveAccounts(set *Set, sources []*objects.Object, res
 			return h.refuse("choose another spec.name", "%s uses the account %s, and would gain the sidecars' rights.", user.ID(), move.to)
 		}
 		names := []rbac.Account{used}
-		if old := findAccount(set.Objects, used); old != nil {
+		if old := referent(set.Objects, o, "ServiceAccount", used.Name); old != nil {
 			merged, names = append(merged, old), append(names, accountNames(old)...)
 		} else if used.Name != "default" {
 			set.Findings = append(set.Findings, findings.Configf(h.Pos, "The account %s is not among these objects, so it may have rights that %s does not inherit.", used, move.to).
@@ -69,20 +69,6 @@ func (h *highAvailability) moveAccounts(set *Set, sources []*objects.Object, res
 	return nil
 }
 
-// findAccount returns the ServiceAccount that a pod means, or nil.
-func findAccount(all []*objects.Object, used rbac.Account) (found *objects.Object) {
-	for _, o := range all {
-		if o.Is("", "ServiceAccount") && o.Namespace() == used.Namespace {
-			if o.Name() == used.Name {
-				return o
-			} else if answersTo(o, used.Name) {
-				found = o
-			}
-		}
-	}
-	return found
-}
-
 // accountNames returns what a reference to a ServiceAccount may say.
 func accountNames(o *objects.Object) []rbac.Account {
 	var names []rbac.Account
@@ -90,10 +76,6 @@ func accountNames(o *objects.Object) []rbac.Account {
 		names = append(names, rbac.Account{Namespace: id.Namespace, Name: id.Name})
 	}
 	return names
-}
-
-func answersTo(o *objects.Object, name string) bool {
-	return o.Name() == name || slices.ContainsFunc(o.Former, func(id objects.ID) bool { return id.Name == name })
 }
 
 // accountUsedBy names the account of a workload or a token Secret, or returns "".

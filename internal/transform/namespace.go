@@ -39,7 +39,7 @@ func (n *namespaceMove) apply(set *Set) error {
 	if err := n.dropRedundantNamespace(set, from); err != nil {
 		return err
 	}
-	refs := namespaceRefs{to: n.To, moved: map[namespacedName]bool{}}
+	refs := namespaceRefs{to: n.To, moved: map[namespacedName]bool{}, formerly: map[namespacedName][]*objects.Object{}}
 	if !isClusterNamespace(from) {
 		refs.emptied = from
 	}

@@ -28,10 +28,18 @@ type namespaceRefs struct {
 	emptied string
 	// moved serves the other references, so that kubernetes.default.svc stays when objects leave default.
 	moved map[namespacedName]bool
+	// formerly holds the moved objects by what they were called before kustomize renamed them.
+	formerly map[namespacedName][]*objects.Object
+	// holder is the object whose references are being followed.
+	holder *objects.Object
 }
 
 // record notes an object that is about to move.
 func (r namespaceRefs) record(o *objects.Object) {
+	for _, id := range o.Former {
+		former := namespacedName{o.Kind(), id.Namespace, id.Name}
+		r.formerly[former] = append(r.formerly[former], o)
+	}
 	namespaces := []string{o.Namespace()}
 	if o.Namespace() == "" {
 		namespaces = append(namespaces, "default") // Where it would have gone, and so how others name it.
@@ -61,6 +69,7 @@ func (r namespaceRefs) whole(namespace string) string {
 }
 
 func (r namespaceRefs) follow(o *objects.Object) {
+	r.holder = o
 	root := o.Root
 	for annotation, kind := range caAnnotations {
 		root = root.UpdateStrings(func(value string) string {
@@ -114,12 +123,29 @@ func (r namespaceRefs) followKind(kind objects.GroupKind, root *doc.Node) *doc.N
 // reference returns the edit for a map that names an object of kind by namespace and name.
 func (r namespaceRefs) reference(kind string) func(*doc.Node) *doc.Node {
 	return func(ref *doc.Node) *doc.Node {
-		old := ref.Get("namespace").Str()
-		if namespace := r.of(kind, old, ref.Get("name").Str()); namespace != old {
+		old, name := ref.Get("namespace").Str(), ref.Get("name").Str()
+		// kustomize would mend the name, but not once the namespace beside it has changed.
+		if renamed := r.renamed(namespacedName{kind, old, name}); renamed != nil {
+			return setString(setString(ref, renamed.Name(), "name"), r.to, "namespace")
+		}
+		if namespace := r.of(kind, old, name); namespace != old {
 			return setString(ref, namespace, "namespace")
 		}
 		return ref
 	}
+}
+
+// renamed returns the moved object that a reference means by a former name, or nil.
+func (r namespaceRefs) renamed(ref namespacedName) (found *objects.Object) {
+	if r.moved[ref] {
+		return nil
+	}
+	for _, o := range r.formerly[ref] {
+		if found == nil || renamedAlike(o, ref.name, r.holder) {
+			found = o
+		}
+	}
+	return found
 }
 
 func (r namespaceRefs) subject(subject *doc.Node) *doc.Node {

@@ -64,6 +64,7 @@ func (p *podAdmission) facts(set *Set) *cluster.Facts {
 
 func (p *podAdmission) apply(set *Set) error {
 	facts := p.facts(set)
+	followRenamedAccounts(set)
 	plan := grantPlan{set: set, facts: facts, model: admission.New(facts, set.Objects), levels: map[string]admission.Level{}}
 	var problems findings.List
 	for _, name := range slices.Sorted(maps.Keys(p.ServiceAccounts)) {
@@ -76,6 +77,32 @@ func (p *podAdmission) apply(set *Set) error {
 	}
 	plan.carryOut()
 	return nil
+}
+
+// followRenamedAccounts does early what kustomize would do last. It does not mend the user names in an SCC,
+// so a grant has to be made out to the name that the account ends up with.
+func followRenamedAccounts(set *Set) {
+	accounts := slices.DeleteFunc(slices.Clone(set.Objects), func(o *objects.Object) bool { return !o.Is("", "ServiceAccount") })
+	if !slices.ContainsFunc(accounts, func(o *objects.Object) bool { return len(o.Former) > 0 }) {
+		return
+	}
+	for _, o := range set.Objects {
+		name := o.PodSpec().Get("serviceAccountName").Str()
+		if account := referent(accounts, o, "ServiceAccount", name); account != nil && account.Name() != name {
+			o.UpdatePodSpec(func(pod *doc.Node) *doc.Node { return setString(pod, account.Name(), "serviceAccountName") })
+		}
+	}
+}
+
+// wasCalled reports whether a workload's account had a name, bare or with its namespace, before kustomize changed it.
+func wasCalled(set *Set, workload *objects.Object, name string) bool {
+	if len(workload.Former) == 0 {
+		return false
+	}
+	account := referent(set.Objects, workload, "ServiceAccount", rbac.AccountOf(workload).Name)
+	return account != nil && slices.ContainsFunc(accountNames(account), func(former rbac.Account) bool {
+		return name == former.Name || name == former.String() || name == account.Namespace()+"/"+former.Name
+	})
 }
 
 // workloadsRunningAs returns the workloads of one account. A bare name is looked for in the bundle that
@@ -93,7 +120,7 @@ func workloadsRunningAs(set *Set, name string, pos doc.Pos) ([]*objects.Object, 
 		if qualified {
 			written = account.String()
 		}
-		if written == name {
+		if written == name || wasCalled(set, o, name) {
 			byAccount[account.String()] = append(byAccount[account.String()], o)
 		} else {
 			others = append(others, written)
