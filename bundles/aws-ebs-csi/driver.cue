@@ -47,6 +47,9 @@ objects: (csi.#BlockController & {
 	nodeSelector: #values.controller.nodeSelector
 	driver: {_plugin, args: ["controller", endpoint, "--batching=true"]}
 	livenessProbeImage: #values.images.livenessProbe
+
+	// As upstream's controller, whose answer can wait for EC2.
+	patience: {answerSeconds: 60, periodSeconds: 10, failures: 10}
 	sidecars: {
 		attacher: {image: #values.images.attacher, args: ["--timeout=6m"]}
 		provisioner: {image: #values.images.provisioner, args: ["--timeout=60s", "--default-fstype=ext4", "--extra-create-metadata"]}

@@ -10,6 +10,11 @@ import (
 // Compiled into the driver, so a cluster can run only one copy.
 _driverName: "ch.ctrox.csi.s3-driver"
 
+_conflicts: (csi.#Conflicts & {cluster: #cluster, driver: _driverName, classes: [], default: false, notDefault: ""}).reasons
+if len(_conflicts) > 0 {
+	_refused: error(_conflicts[0])
+}
+
 let socketDirectory = "csi-s3"
 
 objects: CSIDriver: (_driverName): spec: {

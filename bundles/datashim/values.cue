@@ -5,6 +5,9 @@ import "sluice.dev/sluice/cue/kube"
 
 #instance: {name: string, namespace: *"dlf" | string}
 
+// No more than this, so that clusters which differ otherwise share one evaluation.
+#cluster: existing?: {CSIDriver?: {...}, "CSIDriver.storage.k8s.io"?: {...}}
+
 #values: {
 	images: {
 		// No release tag is known for Datashim's own two images.

@@ -45,16 +45,7 @@ import "sluice.dev/sluice/cue/kube"
 	ui: resources:    _#Small
 
 	// The UI and the servers behind it have no login, so the way in is opt-in.
-	ingress: {
-		enabled: *false | bool
-
-		// The instance's name under the cluster's domain when absent.
-		host?: kube.#Name
-
-		// An existing TLS Secret for the host.
-		tlsSecret?: kube.#Name
-		annotations: [string]: string
-	}
+	ingress: kube.#IngressValues & {enabled: *false | bool}
 
 	application: {
 		// Whether to describe the install in an Application object.

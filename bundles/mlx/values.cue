@@ -63,17 +63,8 @@ import "sluice.dev/sluice/cue/kube"
 		}
 	}
 
-	ingress: {
-		enabled: *true | bool
-
-		// The instance's name under the cluster's domain when absent.
-		// With neither a host nor a domain there is no Ingress.
-		host?: kube.#Name
-
-		// An existing TLS Secret for the host.
-		tlsSecret?: kube.#Name
-		annotations: [string]: string
-	}
+	// With neither a host nor a domain there is no Ingress.
+	ingress: kube.#IngressValues & {enabled: *true | bool}
 }
 
 functions: [{

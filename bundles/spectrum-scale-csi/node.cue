@@ -34,6 +34,9 @@ objects: DaemonSet: (_node): csi.#NodePlugin & {
 
 	// On the host's network, where other drivers take the usual ports.
 	#ports: {driver: 9821, registrar: 9822}
+
+	// An hour, as IBM's operator allows: a restart does not bring back the filesystem or its GUI.
+	#patience: {answerSeconds: 20, periodSeconds: 120, failures: 30}
 	#driver: {
 		name:  "driver"
 		image: #values.images.driver

@@ -1,5 +1,9 @@
 package scale
 
+import "sluice.dev/sluice/cue/csi"
+
+_defaults: [for name, class in #values.storageClasses if class.default {name}]
+
 _mistakes: [
 	for name, _ in #values if name =~ "^(attacher|provisioner|resizer|snapshotter)NodeSelector$" {
 		"\(name) is retired, since the sidecars share one pod: use controllerNodeSelector"
@@ -23,6 +27,16 @@ _mistakes: [
 	for name, class in #values.storageClasses for key, value in class.parameters if key == "version" && value == "2" {
 		"the class \(name) has version 2, which needs a consistencyGroupPrefix"
 	},
+	if len(_defaults) > 1 {
+		"the classes \(_defaults[0]) and \(_defaults[1]) are both the default: keep one"
+	},
+	for reason in (csi.#Conflicts & {
+		cluster: #cluster
+		driver:  _driverName
+		classes: [for name, _ in #values.storageClasses {name}]
+		default:    len(_defaults) > 0
+		notDefault: "storageClasses.\([for name in _defaults {name}, ""][0]).default to false"
+	}).reasons {reason},
 ]
 
 if len(_mistakes) > 0 {

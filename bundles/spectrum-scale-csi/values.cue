@@ -1,9 +1,14 @@
 // Package scale installs the CSI driver for IBM Storage Scale, formerly Spectrum Scale.
 package scale
 
-import "sluice.dev/sluice/cue/kube"
+import (
+	"sluice.dev/sluice/cue/csi"
+	"sluice.dev/sluice/cue/kube"
+)
 
 #instance: {name: string, namespace: *"ibm-spectrum-scale-csi-driver" | string}
+
+#cluster: csi.#ClusterFacts
 
 #values: {
 	// The Scale clusters whose filesystems the nodes mount, by the id that mmlscluster prints.

@@ -21,6 +21,7 @@ import (
 	// By role, as in #Sidecar. The account gets the rules of these roles and no others.
 	sidecars: [string]: {image!: string, args: [...string]}
 	livenessProbeImage!: string
+	patience:            #Patience
 
 	// What this release of the sidecars needs beyond clusterRules.
 	extraRules: [...kube.#Rule]
@@ -28,7 +29,7 @@ import (
 	// One user, since all of them open the driver's socket.
 	let unprivileged = kube.#Restricted & {runAsUser: 1000, runAsGroup: 1000}
 	let identity = kube.#Labels & {#app: C.name}
-	let health = {httpGet: {path: "/healthz", port: "healthz"}, initialDelaySeconds: 10, periodSeconds: 30, timeoutSeconds: 15}
+	let health = #DriverProbe & {#patience: C.patience}
 
 	objects: kube.#Objects
 	objects: (kube.#Account & {
@@ -55,7 +56,7 @@ import (
 				{
 					C.driver
 					ports: [{name: "healthz", containerPort: 9808}]
-					livenessProbe: {health, failureThreshold: 5}
+					livenessProbe:   health
 					readinessProbe:  health
 					securityContext: unprivileged
 					volumeMounts: [socket.mount]
@@ -63,7 +64,7 @@ import (
 				for role, sidecar in C.sidecars {
 					#Sidecar & {#role: role, #args: sidecar.args, image: sidecar.image, securityContext: unprivileged}
 				},
-				#LivenessProbe & {image: C.livenessProbeImage, securityContext: unprivileged},
+				#LivenessProbe & {#seconds: C.patience.answerSeconds, image: C.livenessProbeImage, securityContext: unprivileged},
 			]
 			volumes: [{name: socket.mount.name, emptyDir: {}}]
 		}
@@ -75,48 +76,6 @@ import (
 }
 
 _rulesByRole: clusterRules
-
-// #ClusterFacts is what #Conflicts and #ServesSnapshots read. Embed it in a bundle's #cluster.
-#ClusterFacts: {
-	apis?: [string]: bool
-	storageClasses?: [string]: default?: bool
-	existing?: [string]: [string]: {...}
-	...
-}
-
-// #ServesSnapshots says whether a snapshotter would find its API. Without it, it never syncs.
-#ServesSnapshots: S={
-	cluster!: #ClusterFacts
-	served: len([if S.cluster.apis != _|_ for api, on in S.cluster.apis if on && api == "snapshot.storage.k8s.io/v1" {api}]) > 0
-}
-
-// #Conflicts words what keeps a driver and its classes off a cluster, the gravest first.
-#Conflicts: C={
-	cluster!: #ClusterFacts
-	driver!:  string
-	classes!: [...string]
-
-	// Whether one of the classes is to be the default, and the value that turns this off.
-	default!:    bool
-	notDefault!: string
-
-	let present = [if C.cluster.storageClasses != _|_ for name, class in C.cluster.storageClasses {
-		{"name": name, isDefault: *class.default | false}
-	}]
-
-	reasons: [
-		if C.cluster.existing != _|_ for kind, names in C.cluster.existing for name, _ in names
-		if name == C.driver && (kind == "CSIDriver" || kind == "CSIDriver.storage.k8s.io") {
-			"the cluster already runs the driver \(name), and two copies would fight over its volumes: leave this bundle out, or remove that copy first"
-		},
-		for class in present if list.Contains(C.classes, class.name) {
-			"the cluster already has a StorageClass \(class.name), whose parameters cannot be changed: name the bundle's class differently, or take it out of cluster.storageClasses if it is the bundle's own"
-		},
-		for class in present if C.default && class.isDefault {
-			"\(class.name) is already the cluster's default StorageClass, and a second would take over new claims: set the value \(C.notDefault)"
-		},
-	]
-}
 
 // #BlockClass is a StorageClass of zonal volumes that can grow.
 #BlockClass: {

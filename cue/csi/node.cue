@@ -39,12 +39,33 @@ let small = {requests: {cpu: "10m", memory: "20Mi"}, limits: memory: "128Mi"}
 #LivenessProbe: {
 	#port: *9808 | int
 
+	// How long the driver may take to answer. Unset, the program allows one second.
+	#seconds: int
+
 	name:   "liveness-probe"
 	image!: string
-	args: ["--csi-address=\(socket.path)", "--http-endpoint=:\(#port)"]
+	args: ["--csi-address=\(socket.path)", "--http-endpoint=:\(#port)", "--probe-timeout=\(#seconds)s"]
 	resources: small
 	volumeMounts: [socket.mount]
 	...
+}
+
+// #Patience says how long a driver may be slow or unwell before it is restarted.
+#Patience: {
+	answerSeconds: *10 | int & >0
+	periodSeconds: *30 | int & >0
+	failures:      *5 | int & >0
+}
+
+// #DriverProbe is the driver's probe, which #LivenessProbe answers.
+#DriverProbe: {
+	#patience: #Patience
+
+	httpGet: {path: "/healthz", port: "healthz"}
+	initialDelaySeconds: 10
+	periodSeconds:       #patience.periodSeconds
+	timeoutSeconds:      #patience.answerSeconds + 5
+	failureThreshold:    #patience.failures
 }
 
 // #NodePlugin is the DaemonSet that runs a driver on every node, tainted or not,
@@ -70,18 +91,15 @@ let small = {requests: {cpu: "10m", memory: "20Mi"}, limits: memory: "128Mi"}
 	// Change these when two plugins share the host's network.
 	#ports: {driver: *9808 | int, registrar: *9809 | int}
 
+	// A restart interrupts every mount on the node.
+	#patience: #Patience
+
 	let directory = #directory
+	let patience = #patience
 	let plugin = {
 		#driver
 		ports: [{name: "healthz", containerPort: #ports.driver}]
-		livenessProbe: {
-			httpGet: {path: "/healthz", port: "healthz"}
-			// Patient, because a restart interrupts every mount on the node.
-			initialDelaySeconds: 10
-			periodSeconds:       30
-			timeoutSeconds:      15
-			failureThreshold:    5
-		}
+		livenessProbe: #DriverProbe & {#patience: patience}
 		securityContext: kube.#Privileged
 		volumeMounts: list.Concat([[
 			socket.mount,
@@ -100,8 +118,9 @@ let small = {requests: {cpu: "10m", memory: "20Mi"}, limits: memory: "128Mi"}
 					plugin,
 					#Registrar & {#directory: directory, #port: #ports.registrar, image: #images.registrar},
 					#LivenessProbe & {
-						#port: #ports.driver
-						image: #images.livenessProbe
+						#port:    #ports.driver
+						#seconds: patience.answerSeconds
+						image:    #images.livenessProbe
 						securityContext: kube.#Privileged & {readOnlyRootFilesystem: true}
 					},
 				]

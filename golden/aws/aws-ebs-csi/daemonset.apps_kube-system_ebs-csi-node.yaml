@@ -108,6 +108,7 @@ spec:
         args:
         - --csi-address=/csi/csi.sock
         - --http-endpoint=:9808
+        - --probe-timeout=10s
         image: public.ecr.aws/csi-components/livenessprobe:v2.19.0-eksbuild.5
         resources:
           limits:

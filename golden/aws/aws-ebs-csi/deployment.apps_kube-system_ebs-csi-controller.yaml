@@ -30,23 +30,24 @@ spec:
           value: eu-west-1
         image: public.ecr.aws/ebs-csi-driver/aws-ebs-csi-driver:v1.64.0
         livenessProbe:
-          failureThreshold: 5
+          failureThreshold: 10
           httpGet:
             path: /healthz
             port: healthz
           initialDelaySeconds: 10
-          periodSeconds: 30
-          timeoutSeconds: 15
+          periodSeconds: 10
+          timeoutSeconds: 65
         ports:
         - name: healthz
           containerPort: 9808
         readinessProbe:
+          failureThreshold: 10
           httpGet:
             path: /healthz
             port: healthz
           initialDelaySeconds: 10
-          periodSeconds: 30
-          timeoutSeconds: 15
+          periodSeconds: 10
+          timeoutSeconds: 65
         resources:
           limits:
             memory: 256Mi
@@ -186,6 +187,7 @@ spec:
         args:
         - --csi-address=/csi/csi.sock
         - --http-endpoint=:9808
+        - --probe-timeout=60s
         image: public.ecr.aws/csi-components/livenessprobe:v2.19.0-eksbuild.5
         resources:
           limits:

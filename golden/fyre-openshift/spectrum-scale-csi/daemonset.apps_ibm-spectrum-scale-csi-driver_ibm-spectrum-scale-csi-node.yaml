@@ -33,13 +33,13 @@ spec:
           value: "no"
         image: quay.io/ibm-spectrum-scale/ibm-spectrum-scale-csi-driver:v3.0.0
         livenessProbe:
-          failureThreshold: 5
+          failureThreshold: 30
           httpGet:
             path: /healthz
             port: healthz
           initialDelaySeconds: 10
-          periodSeconds: 30
-          timeoutSeconds: 15
+          periodSeconds: 120
+          timeoutSeconds: 25
         ports:
         - name: healthz
           containerPort: 9821
@@ -107,6 +107,7 @@ spec:
         args:
         - --csi-address=/csi/csi.sock
         - --http-endpoint=:9821
+        - --probe-timeout=20s
         image: registry.k8s.io/sig-storage/livenessprobe:v2.16.0
         resources:
           limits:

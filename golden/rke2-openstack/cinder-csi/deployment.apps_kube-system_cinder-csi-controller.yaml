@@ -37,6 +37,7 @@ spec:
         - name: healthz
           containerPort: 9808
         readinessProbe:
+          failureThreshold: 5
           httpGet:
             path: /healthz
             port: healthz
@@ -222,6 +223,7 @@ spec:
         args:
         - --csi-address=/csi/csi.sock
         - --http-endpoint=:9808
+        - --probe-timeout=10s
         image: registry.k8s.io/sig-storage/livenessprobe:v2.17.0
         resources:
           limits:

@@ -88,6 +88,7 @@ spec:
         args:
         - --csi-address=/csi/csi.sock
         - --http-endpoint=:9808
+        - --probe-timeout=10s
         image: registry.k8s.io/sig-storage/livenessprobe:v2.16.0
         resources:
           limits:
