@@ -22,7 +22,7 @@ environment: aws: {
 		region:  "eu-west-1"
 	}
 
-	// The databases' claims need the driver's class, and mlx follows datashim.
-	bundles: datashim: after: ["aws-ebs-csi"]
+	// The databases' claims need the driver's class.
+	bundles: mlx: after: ["datashim", "aws-ebs-csi"]
 	bundles: "kubeflow-metadata": after: ["aws-ebs-csi"]
 }

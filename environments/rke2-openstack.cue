@@ -26,8 +26,9 @@ environment: "rke2-openstack": {
 		"openstack-ccm": values: cloud
 		"cinder-csi": {after: ["openstack-ccm"], values: cloud}
 
-		// The databases' claims need the driver's class, and mlx follows datashim.
-		datashim: after: ["cinder-csi"]
+		// Pods need initialised nodes, and the databases' claims need the driver's class.
+		datashim: after: ["openstack-ccm"]
+		mlx: after: ["datashim", "cinder-csi"]
 		"kubeflow-metadata": after: ["cinder-csi"]
 	}
 }

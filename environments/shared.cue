@@ -19,7 +19,9 @@ environment: [string]: {
 		"kubeflow-metadata": namespace: "kubeflow"
 		mlx: {
 			namespace: "kubeflow"
-			after: ["datashim"]
+
+			// Open, so that an environment can go on with its storage driver.
+			after: ["datashim", ...]
 
 			// The S3 driver mounts the pipelines' bucket from this MinIO.
 			values: minio: clientNamespaces: [datashim.namespace]
