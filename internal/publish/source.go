@@ -11,8 +11,10 @@ import (
 // A Source says what the trees were rendered from. It goes in commit trailers and OCI annotations, and may be empty.
 type Source struct {
 	URL string
-	// Revision is BRANCH@sha1:HEX or sha1:HEX, as Flux writes it.
+	// Revision is [BRANCH@]ALGORITHM:HEX, as Flux writes it, unless the user gave another.
 	Revision string
+	// Dirty says that the project had changes that Revision does not hold.
+	Dirty bool
 
 	// author is the user that the checkout's own git config names.
 	author git.Identity
@@ -21,7 +23,7 @@ type Source struct {
 // DescribeSource reads the git checkout that holds dir. What cannot be read is left empty.
 func DescribeSource(dir string) Source {
 	checkout := git.DescribeCheckout(dir)
-	return Source{URL: checkout.URL, Revision: checkout.Revision, author: checkout.Author}.public()
+	return Source{URL: checkout.URL, Revision: checkout.Revision, Dirty: checkout.Dirty, author: checkout.Author}.public()
 }
 
 // public leaves one line of text in each field, and no credential.

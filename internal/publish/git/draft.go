@@ -38,6 +38,11 @@ func newDraft(base *Snapshot, updates []Update) (*draft, error) {
 		if err != nil {
 			return nil, err
 		}
+		if update.Gate != nil {
+			if err := update.Gate(base); err != nil {
+				return nil, err
+			}
+		}
 		change, err := base.compare(replaced, update.Tree)
 		if err != nil {
 			return nil, err

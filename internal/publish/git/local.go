@@ -16,8 +16,6 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/cache"
 	"github.com/go-git/go-git/v5/plumbing/storer"
 	"github.com/go-git/go-git/v5/storage/filesystem"
-
-	"sluice.dev/sluice/internal/publish/location"
 )
 
 // A local reaches a branch of a bare repository through its files, and needs no git binary.
@@ -29,19 +27,20 @@ type local struct {
 	absent bool
 }
 
-func openLocal(ctx context.Context, at location.Location) (connection, error) {
+func openLocal(ctx context.Context, s *server) (connection, error) {
+	at := s.at
 	dir := at.Address()
 	l := &local{dir: dir, store: filesystem.NewStorage(osfs.New(dir), cache.NewObjectLRUDefault()), branch: plumbing.NewBranchReferenceName(at.Branch())}
 	switch {
 	case exists(dir, "HEAD") && exists(dir, "objects"):
-		if format := readConfig(filepath.Join(dir, "config")).Section("extensions").Option("objectFormat"); format != "" && format != "sha1" {
-			return nil, fmt.Errorf("the repository uses %s object names, and Sluice writes only sha1", format)
+		if format := readConfig(filepath.Join(dir, "config")).Section("extensions").Option("objectFormat"); format == "sha256" {
+			return nil, errSHA256
 		}
 		if needsGit(dir) {
-			return fetchRemote(ctx, at)
+			return fetchRemote(ctx, s)
 		}
 	case exists(dir, ".git"):
-		return fetchRemote(ctx, at)
+		return fetchRemote(ctx, s)
 	case at.CreatesRepository():
 		l.absent = true
 		return l, nil
@@ -72,6 +71,14 @@ func (l *local) objects() storer.EncodedObjectStorer { return l.store }
 func (l *local) head() plumbing.Hash                 { return l.tip }
 
 func (l *local) push(ctx context.Context, objects []plumbing.EncodedObject, commit plumbing.Hash) error {
+	err := l.write(ctx, objects, commit)
+	if err == nil || errors.Is(err, errMoved) || errors.Is(err, errLockHeld) {
+		return err
+	}
+	return final{err}
+}
+
+func (l *local) write(ctx context.Context, objects []plumbing.EncodedObject, commit plumbing.Hash) error {
 	if l.absent {
 		if err := l.create(); err != nil {
 			return fmt.Errorf("creating the repository: %w", err)
@@ -141,26 +148,24 @@ func (l *local) moveBranch(commit plumbing.Hash) error {
 	if err := os.MkdirAll(filepath.Dir(file), 0o777); err != nil {
 		return err
 	}
-	lock, err := os.OpenFile(file+".lock", os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if errors.Is(err, fs.ErrExist) {
-		return fmt.Errorf("another process holds %s.lock; if none is running, delete that file", file)
-	}
+	lock := file + ".lock"
+	done, err := l.lockBranch(lock, commit)
 	if err != nil {
 		return err
 	}
-	_, err = fmt.Fprintln(lock, commit)
-	now, readErr := l.readBranch()
-	if err = errors.Join(err, lock.Close(), readErr); err == nil && now != l.tip {
-		err = errors.New("the branch has moved")
+	defer done()
+	now, err := l.readBranch()
+	if err == nil && now != l.tip {
+		err = errMoved
 	}
 	if err == nil {
 		if info, err := os.Lstat(file); err == nil && info.IsDir() {
 			_ = os.Remove(file) // Left empty by deleted branches.
 		}
-		err = os.Rename(lock.Name(), file)
+		err = os.Rename(lock, file)
 	}
 	if err != nil {
-		return errors.Join(err, os.Remove(lock.Name()))
+		return errors.Join(err, os.Remove(lock))
 	}
 	return nil
 }

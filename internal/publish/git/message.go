@@ -46,6 +46,9 @@ func message(changes []change, from Provenance) string {
 	if from.Revision != "" {
 		trailers = append(trailers, "Source-Revision: "+from.Revision)
 	}
+	if from.Dirty {
+		trailers = append(trailers, "Source-Dirty: true")
+	}
 	if len(trailers) > 0 {
 		paragraphs = append(paragraphs, strings.Join(trailers, "\n"))
 	}

@@ -17,6 +17,8 @@ import (
 type Update struct {
 	Path string
 	Tree *tree.Tree
+	// Gate, if set, sees each head that the update would go on top of. Its error stops the commit.
+	Gate func(*Snapshot) error
 }
 
 // owns reports whether a name beside a marker belongs to that tree, with all that is below it.

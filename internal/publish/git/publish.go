@@ -1,29 +1,31 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
+	"strings"
 	"time"
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/object"
-	"github.com/go-git/go-git/v5/plumbing/transport"
 )
 
-const (
-	// Every lost race is another publisher's win, so this many publishers can start at once and all finish.
-	maxAttempts = 40
-	// A push that fails while the branch stands still met a passing fault or a rejection.
-	maxStalls = 3
+// Every lost race is another publisher's win, so this many publishers can start at once and all finish.
+const maxAttempts = 40
 
-	firstPause, longestPause = 50 * time.Millisecond, 2 * time.Second
-)
+// Options say how commits are made. Credentials come from the environment, so that every command that reads a branch has them.
+type Options struct {
+	// Signer is nil for unsigned commits.
+	Signer Signer
+}
 
 // Provenance is what a commit says about its origin. URL and Revision are single lines.
 type Provenance struct {
 	URL, Revision string
+	// Dirty says that the project had changes that Revision does not hold.
+	Dirty bool
 	// Author is the user in the source checkout's git config.
 	Author Identity
 }
@@ -37,57 +39,76 @@ type Outcome struct {
 
 // Publish applies the updates, whose paths must not be nested, in one commit on top of base.
 // If the branch has moved, it starts again from the new head, checks included. It never forces a push.
-func Publish(ctx context.Context, base *Snapshot, updates []Update, from Provenance) (Outcome, error) {
-	stalls := 0
+func Publish(ctx context.Context, base *Snapshot, updates []Update, from Provenance, options Options) (Outcome, error) {
+	faults := 0
+	// unanswered is the last draft that may have arrived although its push failed.
+	var unanswered *draft
 	for attempt := 1; ; attempt++ {
 		d, err := newDraft(base, updates)
 		if err != nil {
 			return Outcome{}, err
 		}
 		if d.root == base.root {
-			return d.outcome(base.head()), nil
+			return cmp.Or(unanswered, d).outcome(base.head()), nil
 		}
-		commit, err := d.commit(from)
+		commit, err := d.commit(from, options.Signer)
 		if err != nil {
 			return Outcome{}, err
 		}
-		pushErr := base.push(ctx, d.objects, commit)
-		if pushErr == nil {
+		failure := base.push(ctx, d.objects, commit)
+		if failure == nil {
 			return d.outcome(commit), nil
 		}
-		denied := errors.Is(pushErr, transport.ErrAuthenticationRequired) || errors.Is(pushErr, transport.ErrAuthorizationFailed)
-		pushErr = base.location.Login().Hide(pushErr)
-		if denied {
-			return Outcome{}, fmt.Errorf("the push was refused, and the branch is as it was: %w", pushErr)
+		shown := base.server.shown(failure)
+		rejected, isRejected := errors.AsType[*rejection](failure)
+		_, isFinal := errors.AsType[final](failure)
+		if isFinal && ctx.Err() == nil || isRejected && strings.Contains(rejected.status, "hook declined") {
+			return Outcome{}, fmt.Errorf("the push failed, and the branch is as it was: %w", shown)
 		}
+		pause := racePause(attempt)
+		if !isRejected && !errors.Is(failure, errMoved) && !errors.Is(failure, errLockHeld) {
+			unanswered, pause = d, faultPause(faults+1, failure)
+		}
+		sleep(ctx, pause)
 
-		// Servers word a lost race in many ways, so the branch itself says what happened.
-		pause(ctx, attempt)
-		now, err := Fetch(ctx, base.location)
+		// Servers word a lost race in many ways, and an answer can be lost, so the branch itself says what happened.
+		now, err := fetch(ctx, base.server)
+		if err != nil && unanswered == nil {
+			return Outcome{}, fmt.Errorf("the push failed and changed nothing (%w), and then: %w", shown, err)
+		}
 		if err != nil {
-			return Outcome{}, fmt.Errorf("the push failed, and the branch could not be read to see whether it arrived: %w", pushErr)
+			return Outcome{}, fmt.Errorf("the push failed, and the branch could not be read to see whether it holds the old tree or the new; publish again: %w", shown)
 		}
 		switch now.head() {
 		case commit:
 			return d.outcome(commit), nil
 		case base.head():
-			stalls++
+			faults++
+		default:
+			faults = 0
 		}
-		if stalls == maxStalls {
-			return Outcome{}, fmt.Errorf("the push failed, and the branch is as it was: %w", pushErr)
-		}
-		if attempt == maxAttempts {
-			return Outcome{}, fmt.Errorf("others moved the branch during each of %d attempts; publish again: %w", maxAttempts, pushErr)
+		switch {
+		case faults > 0 && errors.Is(failure, errTimeout):
+			return Outcome{}, fmt.Errorf("the branch is as it was, but the server may yet take the push; publish again: %w", shown)
+		case faults > 0 && !passing(failure) || faults == maxFaults:
+			return Outcome{}, fmt.Errorf("the push failed, and the branch is as it was: %w", shown)
+		case attempt == maxAttempts:
+			return Outcome{}, fmt.Errorf("others moved the branch during each of %d attempts; publish again: %w", maxAttempts, shown)
 		}
 		base = now
 	}
 }
 
-func (d *draft) commit(from Provenance) (plumbing.Hash, error) {
+func (d *draft) commit(from Provenance, sign Signer) (plumbing.Hash, error) {
 	author, committer := signatures(from.Author, time.Now())
 	commit := &object.Commit{Author: author, Committer: committer, TreeHash: d.root, Message: message(d.changes, from)}
 	if parent := d.base.head(); !parent.IsZero() {
 		commit.ParentHashes = []plumbing.Hash{parent}
+	}
+	if sign != nil {
+		if err := sign.apply(commit); err != nil {
+			return plumbing.ZeroHash, fmt.Errorf("signing the commit: %w", err)
+		}
 	}
 	return d.add(commit)
 }
@@ -98,13 +119,4 @@ func (d *draft) outcome(commit plumbing.Hash) Outcome {
 		outcome.Changed = append(outcome.Changed, !c.empty())
 	}
 	return outcome
-}
-
-// pause waits for a random time that grows with the attempt, which spreads racing publishers out.
-func pause(ctx context.Context, attempt int) {
-	limit := min(firstPause<<min(attempt, 10), longestPause)
-	select {
-	case <-ctx.Done():
-	case <-time.After(limit/4 + rand.N(limit*3/4)):
-	}
 }

@@ -1,92 +1,144 @@
 package git
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"errors"
-	"net/url"
-	"path"
-	"path/filepath"
+	"fmt"
+	"io"
+	"strings"
 
-	gogit "github.com/go-git/go-git/v5"
-	"github.com/go-git/go-git/v5/config"
 	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/format/packfile"
+	"github.com/go-git/go-git/v5/plumbing/protocol/packp"
+	"github.com/go-git/go-git/v5/plumbing/protocol/packp/capability"
+	"github.com/go-git/go-git/v5/plumbing/protocol/packp/sideband"
 	"github.com/go-git/go-git/v5/plumbing/storer"
 	"github.com/go-git/go-git/v5/plumbing/transport"
-	"github.com/go-git/go-git/v5/plumbing/transport/http"
 	"github.com/go-git/go-git/v5/storage/memory"
-
-	"sluice.dev/sluice/internal/publish/location"
 )
 
 // A remote reaches a branch through git's protocols, and holds its head commit in memory.
+// It speaks to sessions itself, as go-git's Remote takes its HTTP client and capabilities from process-wide variables.
 type remote struct {
+	server *server
 	store  *memory.Storage
-	client *gogit.Remote
-	auth   transport.AuthMethod
 	branch plumbing.ReferenceName
 	tip    plumbing.Hash
 }
 
-func fetchRemote(ctx context.Context, at location.Location) (connection, error) {
-	address, err := transportURL(at)
-	if err != nil {
-		return nil, err
+func fetchRemote(ctx context.Context, s *server) (connection, error) {
+	r := &remote{server: s, branch: plumbing.NewBranchReferenceName(s.at.Branch())}
+	for attempt := 1; ; attempt++ {
+		err := exchange(ctx, s, transport.Transport.NewUploadPackSession, r.download)
+		if err == nil {
+			return r, nil
+		}
+		if !passing(err) {
+			return nil, err
+		}
+		if attempt == maxFaults {
+			return nil, fmt.Errorf("after %d tries: %w", attempt, err)
+		}
+		sleep(ctx, faultPause(attempt, err))
 	}
-	r := &remote{store: memory.NewStorage(), auth: authFor(at), branch: plumbing.NewBranchReferenceName(at.Branch())}
-	r.client = gogit.NewRemote(r.store, &config.RemoteConfig{Name: gogit.DefaultRemoteName, URLs: []string{address}})
-	err = r.client.FetchContext(ctx, &gogit.FetchOptions{RefSpecs: r.refSpecs(r.branch.String()), Depth: 1, Tags: gogit.NoTags, Auth: r.auth})
-	if errors.Is(err, transport.ErrEmptyRemoteRepository) || errors.Is(err, gogit.NoMatchingRefSpecError{}) {
-		return r, nil
-	}
-	if err != nil {
-		return nil, err
-	}
-	ref, err := r.store.Reference(r.branch)
-	if err != nil {
-		return nil, err
-	}
-	r.tip = ref.Hash()
-	return r, nil
-}
-
-// transportURL turns a folder into a file URL. Given a plain path, go-git looks for objects in it as if it were bare,
-// and then cannot push from a shallow fetch.
-func transportURL(at location.Location) (string, error) {
-	if !at.IsLocal() {
-		return at.Address(), nil
-	}
-	dir, err := filepath.Abs(at.Address())
-	return (&url.URL{Scheme: "file", Path: path.Join("/", filepath.ToSlash(dir))}).String(), err
-}
-
-// authFor passes credentials apart from the URL, which go-git quotes in errors. With none, SSH uses the agent.
-func authFor(at location.Location) transport.AuthMethod {
-	if login := at.Login(); login != (location.Login{}) {
-		return &http.BasicAuth{Username: login.User, Password: login.Password}
-	}
-	return nil
 }
 
 func (r *remote) objects() storer.EncodedObjectStorer { return r.store }
 func (r *remote) head() plumbing.Hash                 { return r.tip }
 
-func (r *remote) push(ctx context.Context, objects []plumbing.EncodedObject, commit plumbing.Hash) error {
-	for _, object := range objects {
-		if _, err := r.store.SetEncodedObject(object); err != nil {
-			return err
-		}
+func (r *remote) download(ctx context.Context, session transport.UploadPackSession) error {
+	r.store, r.tip = memory.NewStorage(), plumbing.ZeroHash
+	advertised, err := session.AdvertisedReferencesContext(ctx)
+	if errors.Is(err, transport.ErrEmptyRemoteRepository) {
+		return nil
 	}
-	if err := r.store.SetReference(plumbing.NewHashReference(r.branch, commit)); err != nil {
+	if err != nil {
 		return err
 	}
-	options := &gogit.PushOptions{RefSpecs: r.refSpecs(r.branch.String()), Auth: r.auth}
-	// A first commit needs no condition: it has no parent, so it cannot be a fast-forward of a rival's.
-	if !r.tip.IsZero() {
-		options.RequireRemoteRefs = r.refSpecs(r.tip.String())
+	if r.tip = advertised.References[r.branch.String()]; r.tip.IsZero() {
+		return nil
 	}
-	return r.client.PushContext(ctx, options)
+
+	request := packp.NewUploadPackRequestFromCapabilities(advertised.Capabilities)
+	request.Wants = []plumbing.Hash{r.tip}
+	// A location that names a commit needs the history.
+	if r.server.at.Commit() == "" && advertised.Capabilities.Supports(capability.Shallow) {
+		request.Depth, err = packp.DepthCommits(1), request.Capabilities.Set(capability.Shallow)
+	}
+	// Azure DevOps insists on multi_ack. go-git cannot negotiate with it, but an empty store has nothing to negotiate.
+	if address := r.server.at.Address(); strings.Contains(address, "/_git/") || strings.Contains(address, "ssh.dev.azure.com") {
+		err = cmp.Or(err, request.Capabilities.Set(capability.MultiACKDetailed))
+	}
+	if err != nil {
+		return err
+	}
+	response, err := session.UploadPack(ctx, request)
+	if err != nil {
+		return err
+	}
+	defer response.Close()
+	var pack io.Reader = response
+	if request.Capabilities.Supports(capability.Sideband64k) {
+		pack = sideband.NewDemuxer(sideband.Sideband64k, response)
+	} else if request.Capabilities.Supports(capability.Sideband) {
+		pack = sideband.NewDemuxer(sideband.Sideband, response)
+	}
+	if err := packfile.UpdateObjectStorage(r.store, pack); err != nil {
+		return fmt.Errorf("receiving the branch: %w", err)
+	}
+	return nil
 }
 
-func (r *remote) refSpecs(source string) []config.RefSpec {
-	return []config.RefSpec{config.RefSpec(source + ":" + r.branch.String())}
+func (r *remote) push(ctx context.Context, objects []plumbing.EncodedObject, commit plumbing.Hash) error {
+	pack, err := r.pack(objects)
+	if err != nil {
+		return final{err}
+	}
+	return exchange(ctx, r.server, transport.Transport.NewReceivePackSession, func(ctx context.Context, session transport.ReceivePackSession) error {
+		advertised, err := session.AdvertisedReferencesContext(ctx)
+		if err != nil {
+			return err
+		}
+		if advertised.References[r.branch.String()] != r.tip {
+			return errMoved
+		}
+		request := packp.NewReferenceUpdateRequestFromCapabilities(advertised.Capabilities)
+		// The server compares Old with the branch while it holds the branch's lock.
+		request.Commands = []*packp.Command{{Name: r.branch, Old: r.tip, New: commit}}
+		request.Packfile = io.NopCloser(bytes.NewReader(pack))
+		var said strings.Builder
+		if advertised.Capabilities.Supports(capability.Sideband64k) {
+			request.Progress = &said
+			if err := request.Capabilities.Set(capability.Sideband64k); err != nil {
+				return err
+			}
+		}
+		report, err := session.ReceivePack(ctx, request)
+		if report == nil || report.Error() == nil && len(report.CommandStatuses) == 0 {
+			return cmp.Or(err, errors.New("the server did not say whether it took the push"))
+		}
+		return rejectionIn(report, said.String())
+	})
+}
+
+// pack holds the objects that the head commit does not already have.
+func (r *remote) pack(objects []plumbing.EncodedObject) ([]byte, error) {
+	fresh := memory.NewStorage()
+	var hashes []plumbing.Hash
+	for _, object := range objects {
+		if r.store.HasEncodedObject(object.Hash()) == nil || fresh.HasEncodedObject(object.Hash()) == nil {
+			continue
+		}
+		hash, err := fresh.SetEncodedObject(object)
+		if err != nil {
+			return nil, err
+		}
+		hashes = append(hashes, hash)
+	}
+	const noDeltas = 0
+	var pack bytes.Buffer
+	_, err := packfile.NewEncoder(&pack, fresh, false).Encode(hashes, noDeltas)
+	return pack.Bytes(), err
 }

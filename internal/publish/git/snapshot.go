@@ -36,24 +36,28 @@ type connection interface {
 // A Snapshot is a branch as it was at one moment.
 type Snapshot struct {
 	connection
-	location location.Location
-	root     plumbing.Hash
+	server *server
+	root   plumbing.Hash
 }
 
 // Fetch reads the head of a location's branch. A branch that does not exist yet is an empty snapshot.
 func Fetch(ctx context.Context, at location.Location) (*Snapshot, error) {
+	return fetch(ctx, &server{at: at})
+}
+
+func fetch(ctx context.Context, from *server) (*Snapshot, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
 	connect := fetchRemote
-	if at.IsLocal() {
+	if from.at.IsLocal() {
 		connect = openLocal
 	}
-	conn, err := connect(ctx, at)
+	conn, err := connect(ctx, from)
 	if err != nil {
-		return nil, at.Login().Hide(err)
+		return nil, from.shown(err)
 	}
-	s := &Snapshot{connection: conn, location: at}
+	s := &Snapshot{connection: conn, server: from}
 	if !conn.head().IsZero() {
 		commit, err := object.GetCommit(conn.objects(), conn.head())
 		if err != nil {
