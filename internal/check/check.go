@@ -21,6 +21,8 @@ type Input struct {
 	Requirements []Requirement
 	// Baseline is the last release. With none, there is nothing to compare.
 	Baseline []*objects.Object
+	// BaselineAgent is the agent that the last release has sync objects for: "flux", "argocd" or "".
+	BaselineAgent string
 	// Namespace is where the objects that name none will be applied. If it is empty, the others may tell.
 	Namespace string
 }
@@ -68,7 +70,9 @@ type Checker struct {
 }
 
 // Check runs every rule.
-func (c *Checker) Check(input Input) Report {
+func (c *Checker) Check(input Input) Report { return c.run(input, rules...) }
+
+func (c *Checker) run(input Input, rules ...func(*index)) Report {
 	assumed := assumeNamespace(&input)
 	x := newIndex(c, input)
 	if input.Namespace == "" {

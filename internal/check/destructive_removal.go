@@ -23,16 +23,19 @@ var settingsOnly = strings.Fields(`
 	CiliumClusterwideNetworkPolicy.cilium.io CiliumNetworkPolicy.cilium.io GrafanaDashboard.grafana.integreatly.org
 	VolumeSnapshotClass.snapshot.storage.k8s.io`)
 
-// destructiveRemoval finds what has left since the baseline, and would take data with it when pruned.
+// destructiveRemoval finds what has left since the baseline, and would take data with it when pruned, or strand it when not.
 // A claim in a removed Namespace is a finding of its own, so that waiving the Namespace gives up no data unseen.
 func destructiveRemoval(x *index) {
 	var gone, kept []*objects.Object
 	for _, o := range x.baseline {
-		switch {
-		case x.byID[x.identity(o)] != nil:
-		case markedAs(o, fluxPrune, "disabled") || hasSyncOption(o, "Prune=false"):
+		if x.byID[x.identity(o)] != nil {
+			continue
+		}
+		fate := FateOf(o, x.baselineAgent)
+		if fate != Pruned {
 			kept = append(kept, o)
-		default:
+		}
+		if fate == Pruned || fate == LeftBehind && !mustBeAbsent(x, o) {
 			gone = append(gone, o)
 		}
 	}
@@ -94,14 +97,16 @@ func isOperand(x *index, o *objects.Object, hasCRD bool) bool {
 }
 
 func removalFinding(x *index, o *objects.Object, loss string) findings.Finding {
+	if FateOf(o, x.baselineAgent) == LeftBehind {
+		return leftBehindFinding(x, o)
+	}
 	opening := "This object was in the last release and is gone now."
 	id := x.identity(o)
 	if _, listed := x.facts.Existing.Find(id.Group, id.Kind, id.Namespace, id.Name); listed {
 		opening = "This object was in the last release, and listing it as existing does not protect it."
 	}
 	finding := o.Errorf(findings.DestructiveRemoval, o.Root, "%s An agent that prunes would delete it, and %s.", opening, loss).
-		WithFixf("restore it under its old name; or, to leave it on the cluster, first release it annotated `%s: disabled` (Flux) or `%s: Prune=false` (Argo CD); "+
-			"or waive this finding if the loss is meant", fluxPrune, argoSyncOptions)
+		WithFixf("restore it under its old name; or, %s; or waive this finding if the loss is meant", handOverAdvice(x.baselineAgent))
 	// Helm would keep it, but an agent that applies the manifests itself would not.
 	if o.Get("metadata", "annotations", "helm.sh/resource-policy").Str() == "keep" {
 		return finding.AsWarning()

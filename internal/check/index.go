@@ -15,9 +15,10 @@ import (
 // An index is one environment, arranged for the rules. One goroutine uses it.
 type index struct {
 	*Checker
-	facts        *cluster.Facts
-	requirements []Requirement
-	baseline     []*objects.Object
+	facts         *cluster.Facts
+	requirements  []Requirement
+	baseline      []*objects.Object
+	baselineAgent string
 
 	// objects holds each identity once. Of duplicates that is the last, as it would be on the cluster.
 	objects []*objects.Object
@@ -52,14 +53,15 @@ type workload struct {
 
 func newIndex(c *Checker, input Input) *index {
 	x := &index{
-		Checker:      c,
-		facts:        input.Cluster,
-		requirements: input.Requirements,
-		baseline:     input.Baseline,
-		byID:         make(map[objects.ID]*objects.Object, len(input.Objects)),
-		byKind:       map[objects.GroupKind][]*objects.Object{},
-		crds:         map[objects.GroupKind]*objects.Object{},
-		unreadable:   map[*objects.Object]bool{},
+		Checker:       c,
+		facts:         input.Cluster,
+		requirements:  input.Requirements,
+		baseline:      input.Baseline,
+		baselineAgent: input.BaselineAgent,
+		byID:          make(map[objects.ID]*objects.Object, len(input.Objects)),
+		byKind:        map[objects.GroupKind][]*objects.Object{},
+		crds:          map[objects.GroupKind]*objects.Object{},
+		unreadable:    map[*objects.Object]bool{},
 	}
 	definitions := slices.Concat(input.ClusterCRDs, input.Objects)
 	x.scopes = objects.ScopesOf(definitions)
