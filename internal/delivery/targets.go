@@ -2,7 +2,6 @@
 package delivery
 
 import (
-	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -11,6 +10,7 @@ import (
 	"sluice.dev/sluice/internal/findings"
 	"sluice.dev/sluice/internal/project"
 	"sluice.dev/sluice/internal/publish"
+	"sluice.dev/sluice/internal/publish/location"
 )
 
 // An Override replaces the targets that environments state. The zero Override replaces none.
@@ -103,7 +103,7 @@ func Check(p *project.Project, selected []string) findings.List {
 		isSelected[name] = true
 	}
 	var found findings.List
-	var all []publish.Target
+	var all, others []publish.Target
 	positions := map[string]doc.Pos{}
 	for _, name := range p.Names() {
 		env, err := p.Environment(name)
@@ -116,15 +116,31 @@ func Check(p *project.Project, selected []string) findings.List {
 		}
 		positions[name] = env.Delivery.Pos
 		for _, target := range targets {
-			all = append(all, publish.Target{Environment: name, Location: target})
+			if claim := (publish.Target{Environment: name, Location: target}); isSelected[name] {
+				all = append(all, claim)
+			} else {
+				others = append(others, claim)
+			}
 		}
 	}
-	overlap, overlaps := errors.AsType[*publish.OverlapError](publish.CheckTargets(all))
-	if overlaps && (isSelected[overlap.First.Environment] || isSelected[overlap.Second.Environment]) {
-		finding := findings.Configf(positions[overlap.Second.Environment], "The target %s overlaps %s of the environment %s, so each would overwrite the other.",
-			overlap.Second.Location, overlap.First.Location, overlap.First.Environment).WithFix("give each environment its own branch, path, repository or tag")
-		finding.Environment, finding.Sensitive = overlap.Second.Environment, true
-		found = append(found, finding)
+	// The selected go first, so that a target which overlaps several is paired with one of them.
+	all = append(all, others...)
+	locations := make([]publish.Location, len(all))
+	for i, target := range all {
+		locations[i] = target.Location
+	}
+	for i, j := range location.Overlapping(locations) {
+		first, second := all[i], all[j]
+		if !isSelected[first.Environment] {
+			continue
+		}
+		if !isSelected[second.Environment] {
+			first, second = second, first
+		}
+		finding := findings.Configf(positions[second.Environment], "The target %s overlaps %s of the environment %s, so each would overwrite the other.",
+			second.Location, first.Location, first.Environment).WithFix("give each environment its own branch, path, repository or tag")
+		finding.Environment, finding.Sensitive = second.Environment, true
+		return append(found, finding) // One template usually causes them all.
 	}
 	return found
 }

@@ -60,12 +60,12 @@ func (e *OverlapError) Error() string {
 
 // CheckTargets returns an [OverlapError] for the first two targets that are equal or nested. It contacts no server.
 func CheckTargets(targets []Target) error {
-	for i, second := range targets {
-		for _, first := range targets[:i] {
-			if first.Location.Overlaps(second.Location) {
-				return &OverlapError{first, second}
-			}
-		}
+	locations := make([]Location, len(targets))
+	for i, target := range targets {
+		locations[i] = target.Location
+	}
+	for first, second := range location.Overlapping(locations) {
+		return &OverlapError{targets[first], targets[second]}
 	}
 	return nil
 }

@@ -31,13 +31,14 @@ type Location struct {
 	local   bool
 
 	branch, path string
+	commit       string
 	login        Login
 	create       bool
 
 	tag, digest string
 }
 
-// Parse reads git+URL#BRANCH[:PATH], oci://HOST/REPO[:TAG|@DIGEST] or oci-layout://DIR:TAG.
+// Parse reads git+URL#BRANCH[@COMMIT][:PATH], oci://HOST/REPO[:TAG|@DIGEST] or oci-layout://DIR:TAG.
 func Parse(text string) (Location, error) {
 	if rest, ok := strings.CutPrefix(text, gitPrefix); ok {
 		url, fragment, found := cutLast(rest, "#")
@@ -45,7 +46,7 @@ func Parse(text string) (Location, error) {
 			return Location{}, errors.New("a git location needs a branch: write git+URL#BRANCH or git+URL#BRANCH:PATH")
 		}
 		branch, path, _ := strings.Cut(fragment, ":")
-		return Git(url, branch, path)
+		return gitRevision(url, branch, path)
 	}
 	if rest, ok := strings.CutPrefix(text, registryPrefix); ok {
 		return parseRegistry(rest)
@@ -99,9 +100,9 @@ func (l Location) Under(dir string) Location {
 func (l Location) String() string {
 	switch {
 	case l.kind == KindGit && l.path != "":
-		return gitPrefix + l.address + "#" + l.branch + ":" + l.path
+		return gitPrefix + l.address + "#" + l.revision() + ":" + l.path
 	case l.kind == KindGit:
-		return gitPrefix + l.address + "#" + l.branch
+		return gitPrefix + l.address + "#" + l.revision()
 	case l.kind == KindRegistry && l.digest != "":
 		return registryPrefix + l.address + "@" + l.digest
 	case l.kind == KindRegistry:

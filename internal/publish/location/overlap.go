@@ -10,12 +10,7 @@ import (
 
 // Same reports whether two locations name one place, however they are spelled.
 func (l Location) Same(other Location) bool {
-	return l.sameStore(other) && l.branch == other.branch && l.path == other.path && l.tag == other.tag && l.digest == other.digest
-}
-
-// SameBranch reports whether one fetch and one push serve both locations.
-func (l Location) SameBranch(other Location) bool {
-	return l.kind == KindGit && l.sameStore(other) && l.branch == other.branch && l.login == other.login
+	return l.sameStore(other) && l.revision() == other.revision() && l.path == other.path && l.tag == other.tag && l.digest == other.digest
 }
 
 // Overlaps reports whether two locations are equal or nested, so that they cannot hold a tree each.

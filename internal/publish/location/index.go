@@ -1,0 +1,73 @@
+package location
+
+import (
+	"iter"
+	"path"
+	"strings"
+)
+
+// A BranchKey is equal for the git locations that one fetch and one push serve.
+type BranchKey struct {
+	store, branch string
+	login         Login
+}
+
+// BranchKey names the branch that the location is in.
+func (l Location) BranchKey() BranchKey { return BranchKey{l.store(), l.branch, l.login} }
+
+// Overlapping yields the index of each location that [Location.Overlaps] earlier ones, after the index of the first of those.
+// Its time grows in step with the number of locations.
+func Overlapping(all []Location) iter.Seq2[int, int] {
+	return func(yield func(first, second int) bool) {
+		taken := map[claim]int{}
+		for i, l := range all {
+			makes, minds := l.claims()
+			first := i
+			for _, c := range minds {
+				if j, found := taken[c]; found {
+					first = min(first, j)
+				}
+			}
+			if first < i && !yield(first, i) {
+				return
+			}
+			for _, c := range makes {
+				if _, found := taken[c]; !found {
+					taken[c] = i
+				}
+			}
+		}
+	}
+}
+
+// A claim is a name that a location takes: a tag, a branch, or a folder of one branch.
+type claim struct {
+	kind                Kind
+	store, branch, name string
+	// below says that what is taken lies under the name.
+	below bool
+}
+
+// claims returns what l takes, and what it cannot live beside.
+func (l Location) claims() (makes, minds []claim) {
+	store := l.store()
+	if l.kind != KindGit {
+		tag := []claim{{kind: l.kind, store: store, name: l.tag + "@" + l.digest}}
+		return tag, tag
+	}
+	folder := claim{kind: KindGit, store: store, branch: l.branch, name: path.Clean(strings.ToLower(l.path))}
+	minds = append(minds, folder) // A branch may be shared, but not a folder.
+	for _, c := range []claim{folder, {kind: KindGit, store: store, name: l.branch}} {
+		makes, minds = append(makes, c), append(minds, c.under())
+		for c.name != "." {
+			c.name = path.Dir(c.name)
+			makes, minds = append(makes, c.under()), append(minds, c)
+		}
+	}
+	return makes, minds
+}
+
+func (c claim) under() claim {
+	c.below = true
+	return c
+}
