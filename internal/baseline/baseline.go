@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"sluice.dev/sluice/internal/delivery"
-	"sluice.dev/sluice/internal/objects"
 	"sluice.dev/sluice/internal/project"
 	"sluice.dev/sluice/internal/publish"
 	"sluice.dev/sluice/internal/tree"
@@ -23,7 +22,7 @@ type Base func(context.Context, *project.Environment) (*tree.Tree, error)
 func Open(ctx context.Context, root, base string) (Base, error) {
 	switch {
 	case base == "published":
-		return Published(root, delivery.Override{}), nil
+		return published(root), nil
 	case strings.HasPrefix(base, "git+") || strings.Contains(base, "://"):
 		return at(ctx, base)
 	case strings.HasPrefix(base, "git:"):
@@ -33,31 +32,15 @@ func Open(ctx context.Context, root, base string) (Base, error) {
 	}
 }
 
-// Objects returns the objects of an environment's earlier tree. They are placed at the environment, as that tree is not among the user's files.
-func (b Base) Objects(ctx context.Context, env *project.Environment) ([]*objects.Object, error) {
-	earlier, err := b(ctx, env)
-	if err != nil || earlier == nil {
-		return nil, err
-	}
-	all, err := earlier.Objects()
-	if err != nil {
-		return nil, fmt.Errorf("the earlier release of %s is damaged: %s", env.Name, err.Error())
-	}
-	for _, o := range all {
-		o.Root = o.Root.AllAt(env.Pos)
-	}
-	return all, nil
-}
-
-// Published is what the first of an environment's targets that holds a tree has now.
-func Published(root string, override delivery.Override) Base {
+// published is what the first of an environment's targets that holds a tree has now.
+func published(root string) Base {
 	return func(ctx context.Context, env *project.Environment) (*tree.Tree, error) {
-		targets, _, err := delivery.Targets(root, env, override)
+		targets, _, err := delivery.Targets(root, env, delivery.Override{})
 		if err != nil {
 			return nil, err
 		}
 		for _, target := range targets {
-			pulled, err := publish.Pull(ctx, target)
+			pulled, err := publish.Pull(ctx, target, publish.Options{})
 			if _, absent := errors.AsType[*publish.NotFoundError](err); !absent {
 				return ofEnvironment(env, pulled, err)
 			}
@@ -71,7 +54,7 @@ func at(ctx context.Context, text string) (Base, error) {
 	if err != nil {
 		return nil, err
 	}
-	pulled, err := publish.Pull(ctx, location)
+	pulled, err := publish.Pull(ctx, location, publish.Options{})
 	if err != nil {
 		return nil, err
 	}

@@ -8,10 +8,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"sluice.dev/sluice/internal/baseline"
-	"sluice.dev/sluice/internal/objects"
 	"sluice.dev/sluice/internal/project"
 	"sluice.dev/sluice/internal/render"
 	"sluice.dev/sluice/internal/report"
+	"sluice.dev/sluice/internal/tree"
 )
 
 func (a *app) checkCommand() *cobra.Command {
@@ -72,9 +72,9 @@ func (a *app) checkEnvironments(ctx context.Context, args []string, against stri
 		if err != nil {
 			return fmt.Errorf("--against: %w", err)
 		}
-		s.options.Baseline = func(ctx context.Context, env *project.Environment) ([]*objects.Object, error) {
-			earlier, err := base.Objects(ctx, env)
-			if err == nil && len(earlier) == 0 {
+		s.options.Baseline = func(ctx context.Context, env *project.Environment) (*tree.Tree, error) {
+			earlier, err := base(ctx, env)
+			if err == nil && earlier == nil {
 				fresh.add(env.Name)
 			}
 			return earlier, err

@@ -16,6 +16,7 @@ import (
 	"sluice.dev/sluice/internal/cluster"
 	"sluice.dev/sluice/internal/doc"
 	"sluice.dev/sluice/internal/findings"
+	"sluice.dev/sluice/internal/gate"
 	"sluice.dev/sluice/internal/preflight"
 	"sluice.dev/sluice/internal/publish"
 	"sluice.dev/sluice/internal/report"
@@ -94,6 +95,7 @@ type document struct {
 	Objects      []*doc.Node       `json:"objects,omitzero"`
 	Differences  []difference      `json:"differences,omitzero"`
 	Targets      []publish.Result  `json:"targets,omitzero"`
+	Notes        []gate.Note       `json:"notes,omitempty"`
 	Files        []string          `json:"files,omitzero"`
 	Version      string            `json:"version,omitempty"`
 }

@@ -8,8 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"sluice.dev/sluice/internal/baseline"
+	"sluice.dev/sluice/internal/check"
 	"sluice.dev/sluice/internal/delivery"
+	"sluice.dev/sluice/internal/findings"
+	"sluice.dev/sluice/internal/gate"
 	"sluice.dev/sluice/internal/publish"
 	"sluice.dev/sluice/internal/render"
 	"sluice.dev/sluice/internal/report"
@@ -17,34 +19,53 @@ import (
 )
 
 func (a *app) publishCommand() *cobra.Command {
-	var override delivery.Override
+	p := &publication{app: a}
+	override := &p.override
+	var from string
 	cmd := &cobra.Command{
 		Use:   "publish [ENV...]",
 		Short: "Render environments, commit them to git and push them as OCI artifacts",
 		Long: `Publish renders the named environments, or all, and sends each to the targets in its
 delivery. One with no target goes to the bare repository dist/hydrated.git and the
-OCI layout dist/oci. If any environment has an error, nothing is published.`,
+OCI layout dist/oci. If any environment has an error, nothing is published.
+
+The gate compares each tree with what its targets hold now, and refuses a change to an
+immutable field or a removal that loses data, unless it is waived.`,
 		Example: `  sluice publish
-  sluice publish --local
+  sluice publish --dry-run
+  sluice publish --from git+dist/hydrated.git#hydrated/kind@1a2b3c4
   sluice publish kind --git https://git.example.com/hydrated.git --oci oci://registry.example.com/fleet`,
 		ValidArgsFunction: a.completeEnvironments,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if override.Local && (override.Git != "" || override.OCI != "") {
 				return errors.New("--local names the targets, so it cannot go with --git or --oci")
 			}
-			if err := cmp.Or(refuseEmpty(cmd, "git", "oci"), override.Validate()); err != nil {
+			if err := cmp.Or(refuseEmpty(cmd, "git", "oci", "from"), override.Validate()); err != nil {
 				return err
+			}
+			if err := p.oci.read(cmd, &p.options.OCI); err != nil {
+				return err
+			}
+			if err := p.git.apply(cmd, &p.options); err != nil {
+				return err
+			}
+			if from != "" {
+				return p.restore(cmd.Context(), from, args)
 			}
 			s, err := a.selectEnvironments(cmd.Context(), args)
 			if err != nil {
 				return err
 			}
-			return a.publish(cmd.Context(), s, override)
+			return p.render(cmd.Context(), s)
 		},
 	}
 	cmd.Flags().StringVar(&override.Git, "git", "", "publish to the branch hydrated/ENV of this `URL` instead")
 	cmd.Flags().StringVar(&override.OCI, "oci", "", "publish to `oci://HOST/PREFIX`/ENV:latest instead")
 	cmd.Flags().BoolVar(&override.Local, "local", false, "publish to dist/hydrated.git and dist/oci instead")
+	cmd.Flags().BoolVar(&p.options.DryRun, "dry-run", false, "say what would happen at each target, and write nothing")
+	cmd.Flags().StringVar(&from, "from", "", "publish the earlier tree at this `LOCATION` instead of a render")
+	p.oci.register(cmd)
+	p.git.register(cmd)
 	return cmd
 }
 
@@ -58,42 +79,98 @@ func refuseEmpty(cmd *cobra.Command, flags ...string) error {
 	return nil
 }
 
-func (a *app) publish(ctx context.Context, s *selection, override delivery.Override) error {
-	s.options = render.Options{Publishing: true, Baseline: baseline.Published(s.project.Root, override).Objects}
-	var releases collector[publish.Release]
-	var local collector[string]
-	err := a.eachTree(ctx, s, "Nothing was published.", func(result *render.Result, built *tree.Tree) error {
-		targets, isLocal, err := delivery.Targets(s.project.Root, result.Environment, override)
-		if isLocal {
-			local.add(built.Environment)
-		}
-		releases.add(publish.Release{Tree: built, Targets: targets})
-		return err
+// A publication is one run of publish.
+type publication struct {
+	*app
+	override delivery.Override
+	options  publish.Options
+	git      gitFlags
+	oci      ociFlags
+
+	checker  check.Checker
+	releases collector[gatedRelease]
+}
+
+type gatedRelease struct {
+	publish.Release
+	gate *gate.Gate
+	// local says that it goes to the project's dist/ folder.
+	local bool
+}
+
+func (p *publication) render(ctx context.Context, s *selection) error {
+	s.options = render.Options{Publishing: true}
+	err := p.eachTree(ctx, s, nothingPublished, func(result *render.Result, built *tree.Tree) error {
+		return p.add(s.project.Root, result, built)
 	})
 	if err != nil {
 		return err
 	}
-	if names := local.sortedBy(itself); len(names) > 0 {
-		dist := shown(filepath.Join(s.project.Root, "dist"))
-		a.notef("Publishing %s locally, to the bare repository %s and the OCI layout %s.",
-			report.Names(names), filepath.Join(dist, "hydrated.git"), filepath.Join(dist, "oci"))
-	}
-	ordered := releases.sortedBy(func(r publish.Release) string { return r.Tree.Environment })
-	a.document.Targets, err = publish.Run(ctx, ordered, publish.Options{Source: publish.DescribeSource(s.project.Root)})
-	a.printTargets()
-	if err == nil {
-		a.summarize("Published " + a.renderedCount())
-	}
+	p.options.Source = p.describeSource(s.project.Root, p.git)
+	return p.send(ctx, s.project.Root)
+}
+
+const nothingPublished = "Nothing was published."
+
+func (p *publication) add(root string, result *render.Result, built *tree.Tree) error {
+	targets, local, err := delivery.Targets(root, result.Environment, p.override)
+	g := gate.New(&p.checker, result, built)
+	p.releases.add(gatedRelease{publish.Release{Tree: built, Targets: targets, Gate: g.Allows}, g, local})
 	return err
 }
 
-func (a *app) printTargets() {
-	width := 0
-	for _, target := range a.document.Targets {
-		width = max(width, len(target.Environment))
+func (p *publication) send(ctx context.Context, root string) error {
+	gated := p.releases.sortedBy(func(r gatedRelease) string { return r.Tree.Environment })
+	releases := make([]publish.Release, len(gated))
+	var local []string
+	for i, r := range gated {
+		if releases[i] = r.Release; r.local {
+			local = append(local, r.Tree.Environment)
+		}
 	}
-	for _, target := range a.document.Targets {
-		a.printf("%-9s  %-*s  %-19.19s  %s\n", target.Status, width, target.Environment,
-			cmp.Or(target.Digest, target.Commit[:min(12, len(target.Commit))]), report.Printable(target.Location.String()))
+	if err := p.oci.checkTargets(releases); err != nil {
+		return err
 	}
+	if len(local) > 0 && !p.options.DryRun {
+		dist := shown(filepath.Join(root, "dist"))
+		p.notef("Publishing %s locally, to the bare repository %s and the OCI layout %s.",
+			report.Names(local), filepath.Join(dist, "hydrated.git"), filepath.Join(dist, "oci"))
+	}
+	var err error
+	if p.document.Targets, err = publish.Run(ctx, releases, p.options); errors.Is(err, publish.ErrGate) {
+		err = nil // The findings say why.
+	}
+	p.printTargets()
+	p.printSignatures()
+	if err = cmp.Or(err, p.explain(gated)); err != nil {
+		return err
+	}
+	if p.options.DryRun {
+		p.summarize("Dry run of " + p.renderedCount() + ": nothing was written")
+	} else {
+		p.summarize("Published " + p.renderedCount())
+	}
+	return nil
+}
+
+// explain tells what the gates found and where a run stopped. It returns errFailed if a gate refused.
+func (p *publication) explain(gated []gatedRelease) error {
+	results := map[string][]publish.Result{}
+	for _, result := range p.document.Targets {
+		results[result.Environment] = append(results[result.Environment], result)
+	}
+	wrote := len(results) > 0 && !p.options.DryRun
+	var all findings.List
+	for _, r := range gated {
+		found, notes := r.gate.Report(results[r.Tree.Environment])
+		all, p.document.Notes = append(all, found...), append(p.document.Notes, notes...)
+		if wrote {
+			p.printHoldings(r.Release, results[r.Tree.Environment])
+		}
+	}
+	p.printNotes()
+	if wrote {
+		return p.report(all.Sorted(), "A target changed during the publish, and the gate then refused to replace it.")
+	}
+	return p.report(all.Sorted(), nothingPublished)
 }

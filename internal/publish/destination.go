@@ -2,34 +2,13 @@ package publish
 
 import (
 	"context"
-	"slices"
+	"errors"
 
 	"sluice.dev/sluice/internal/publish/git"
+	"sluice.dev/sluice/internal/publish/guard"
 	"sluice.dev/sluice/internal/publish/location"
 	"sluice.dev/sluice/internal/publish/oci"
-	"sluice.dev/sluice/internal/tree"
 )
-
-// A delivery is one tree on its way to one location.
-type delivery struct {
-	tree *tree.Tree
-	to   Location
-
-	changed        bool
-	commit, digest string
-	err            error
-}
-
-func (d *delivery) result() Result {
-	result := Result{Environment: d.tree.Environment, Location: d.to, Status: Unchanged, Commit: d.commit, Digest: d.digest}
-	switch {
-	case d.err != nil:
-		result.Status, result.Error = Failed, d.err.Error()
-	case d.changed:
-		result.Status = Published
-	}
-	return result
-}
 
 // A destination changes in one atomic step: a git branch or an OCI tag. It records outcomes in its deliveries.
 type destination interface {
@@ -39,26 +18,27 @@ type destination interface {
 	write(ctx context.Context, source Source)
 }
 
-func group(deliveries []*delivery) []destination {
+func group(deliveries []*delivery, options Options) []destination {
 	var destinations []destination
-	var branches []*branchDestination
+	branches := map[location.BranchKey]*branchDestination{}
 	for _, d := range deliveries {
 		if d.to.Kind() != location.KindGit {
-			destinations = append(destinations, &tagDestination{delivery: d})
+			destinations = append(destinations, &tagDestination{delivery: d, options: options.OCI})
 			continue
 		}
-		i := slices.IndexFunc(branches, func(b *branchDestination) bool { return b.deliveries[0].to.SameBranch(d.to) })
-		if i < 0 {
-			i, branches = len(branches), append(branches, &branchDestination{})
-			destinations = append(destinations, branches[i])
+		key := d.to.BranchKey()
+		if branches[key] == nil {
+			branches[key] = &branchDestination{options: options.Git}
+			destinations = append(destinations, branches[key])
 		}
-		branches[i].deliveries = append(branches[i].deliveries, d)
+		branches[key].deliveries = append(branches[key].deliveries, d)
 	}
 	return destinations
 }
 
 type branchDestination struct {
 	deliveries []*delivery
+	options    git.Options
 	base       *git.Snapshot
 }
 
@@ -69,7 +49,18 @@ func (b *branchDestination) inspect(ctx context.Context) {
 		if d.err = err; err == nil {
 			d.err = b.base.Check(git.Update{Path: d.to.Path(), Tree: d.tree})
 		}
+		if d.err == nil {
+			d.err = admitOnBranch(d, b.base)
+		}
 	}
+}
+
+func admitOnBranch(d *delivery, head *git.Snapshot) error {
+	files, err := head.Files(d.to.Path())
+	if err != nil && !errors.Is(err, guard.ErrNotFound) {
+		return guard.Refuse("the tree there cannot be compared with the new one (%w): undo that in the branch, or delete the tree", err)
+	}
+	return d.admit(files)
 }
 
 func (b *branchDestination) write(ctx context.Context, source Source) {
@@ -78,27 +69,43 @@ func (b *branchDestination) write(ctx context.Context, source Source) {
 	}
 	updates := make([]git.Update, len(b.deliveries))
 	for i, d := range b.deliveries {
-		updates[i] = git.Update{Path: d.to.Path(), Tree: d.tree}
+		updates[i] = git.Update{Path: d.to.Path(), Tree: d.tree, Gate: func(head *git.Snapshot) error {
+			if head != b.base {
+				d.err = admitOnBranch(d, head)
+			}
+			return d.err
+		}}
 	}
-	outcome, err := git.Publish(ctx, b.base, updates, git.Provenance{URL: source.URL, Revision: source.Revision, Author: source.author})
+	from := git.Provenance{URL: source.URL, Revision: source.Revision, Dirty: source.Dirty, Author: source.author}
+	outcome, err := git.Publish(ctx, b.base, updates, from, b.options)
 	for i, d := range b.deliveries {
-		if d.err = err; err == nil {
+		switch {
+		case err == nil:
 			d.commit, d.changed = outcome.Commit, outcome.Changed[i]
+		case !errors.Is(err, errGated):
+			d.err = err
+		case d.err == nil:
+			d.err = errors.New("the branch moved, and the gate then refused another environment of the same commit")
 		}
 	}
 }
 
 type tagDestination struct {
 	*delivery
+	options oci.Options
 	pending *oci.Pending
 }
 
 func (t *tagDestination) inspect(ctx context.Context) {
-	t.pending, t.err = oci.Prepare(ctx, t.to, t.tree)
+	if t.pending, t.err = oci.Prepare(ctx, t.to, t.tree, t.options); t.err == nil {
+		t.pending.Admit = t.admit
+		t.err = t.admit(t.pending.Files())
+	}
 }
 
 func (t *tagDestination) write(ctx context.Context, source Source) {
 	if t.err == nil {
-		t.digest, t.changed, t.err = t.pending.Publish(ctx, oci.Provenance{URL: source.URL, Revision: source.Revision})
+		t.artifact, t.err = t.pending.Publish(ctx, oci.Provenance{URL: source.URL, Revision: source.Revision})
+		t.changed = t.artifact.Changed
 	}
 }

@@ -56,7 +56,7 @@ func TestAHandEditFailsPullAndIsRepairedByPublish(t *testing.T) {
 	target := "git+" + repository + "#main"
 	mustPublish(t, sample("one", "a", "web"), target)
 	commitFiles(t, repository, map[string]string{"web/object.yaml": "edited"})
-	_, err := publish.Pull(t.Context(), at(t, target))
+	_, err := publish.Pull(t.Context(), at(t, target), publish.Options{})
 	require.ErrorContains(t, err, "changed after the render")
 	assert.Equal(t, publish.Published, mustPublish(t, sample("one", "a", "web"), target).Status)
 	requireHolds(t, target, sample("one", "a", "web"))

@@ -77,7 +77,7 @@ func mustPublish(t *testing.T, content *tree.Tree, target string) publish.Result
 
 func requireHolds(t *testing.T, target string, want *tree.Tree) {
 	t.Helper()
-	got, err := publish.Pull(t.Context(), at(t, target))
+	got, err := publish.Pull(t.Context(), at(t, target), publish.Options{})
 	require.NoError(t, err)
 	require.Equal(t, want, got)
 }

@@ -32,7 +32,7 @@ func TestRegistryAndLayoutHoldTheSameArtifact(t *testing.T) {
 	require.NoError(t, err)
 	entries, err := index.IndexManifest()
 	require.NoError(t, err)
-	require.Len(t, entries.Manifests, 1)
+	require.Len(t, entries.Manifests, 3, "the moving tag, and one for each content")
 	image, err := index.Image(entries.Manifests[0].Digest)
 	require.NoError(t, err)
 	manifest, err := image.Manifest()
@@ -49,7 +49,7 @@ func TestRegistryAndLayoutHoldTheSameArtifact(t *testing.T) {
 	assert.Equal(t, map[string]string{"org.opencontainers.image.title": ".", "io.deis.oras.content.unpack": "true"}, layer.Annotations)
 
 	require.NoError(t, os.WriteFile(blobFile(dir, layer.Digest), []byte("rot"), 0o600))
-	_, err = publish.Pull(t.Context(), results[1].Location)
+	_, err = publish.Pull(t.Context(), results[1].Location, publish.Options{})
 	require.ErrorContains(t, err, "is damaged")
 }
 

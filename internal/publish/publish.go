@@ -9,7 +9,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"sluice.dev/sluice/internal/publish/git"
 	"sluice.dev/sluice/internal/publish/guard"
+	"sluice.dev/sluice/internal/publish/oci"
 	"sluice.dev/sluice/internal/tree"
 )
 
@@ -20,11 +22,18 @@ const parallel = 4
 type Release struct {
 	Tree    *tree.Tree
 	Targets []Location
+	// Gate, if set, says whether Tree may replace a different tree that is stored at a target, which may not match its digest.
+	// It is asked again if the target moves before it is written. Calls overlap.
+	Gate func(target Location, stored *tree.Tree) bool
 }
 
 // Options apply to a whole run.
 type Options struct {
 	Source Source
+	Git    git.Options
+	OCI    oci.Options
+	// DryRun reads and gates every target, and writes nothing.
+	DryRun bool
 }
 
 // A Status says what a run did to one target.
@@ -35,7 +44,21 @@ const (
 	Published Status = "published"
 	Unchanged Status = "unchanged"
 	Failed    Status = "failed"
+	// Refused is for a target whose gate said no.
+	Refused Status = "refused"
+	// New and Changed take the place of Published in a dry run.
+	New     Status = "new"
+	Changed Status = "changed"
 )
+
+// A FileChange is one file that a publish adds, changes or removes.
+type FileChange struct {
+	Path   string      `json:"path"`
+	Status tree.Status `json:"status"`
+}
+
+// ErrGate says that a gate refused a release before anything was written.
+var ErrGate = errors.New("the gate refused a release, and nothing was published")
 
 // A Result is the outcome for one environment at one target.
 type Result struct {
@@ -46,6 +69,14 @@ type Result struct {
 	Commit string `json:"commit,omitempty"`
 	Digest string `json:"digest,omitempty"`
 	Error  string `json:"error,omitempty"`
+	// ContentTag is an OCI tag that holds this tree and never moves. Signed says that this run added a signature.
+	ContentTag string `json:"contentTag,omitempty"`
+	Signed     bool   `json:"signed,omitempty"`
+	Warning    string `json:"warning,omitempty"`
+	// Previous is the digest in the marker of the tree that the target held when it was last read.
+	Previous string `json:"previous,omitempty"`
+	// Files is set in a dry run.
+	Files []FileChange `json:"files,omitempty"`
 }
 
 // A RefusedError says that a target holds something that must not be replaced, such as another environment.
@@ -63,15 +94,15 @@ func (e *RefusedError) Unwrap() error { return e.Reason }
 
 // Run publishes every release, and reads every target before it writes to any.
 //
-// If it returns no results, nothing was written: the error holds an [OverlapError] or [RefusedError] values, or names a bad tree.
+// If it returns no results, nothing was written: the error is [ErrGate], holds an [OverlapError] or [RefusedError] values, or names a bad tree.
 // Otherwise there is one result for each target, in the order given. A target that fails does not stop the others,
-// and the error then joins the failures.
+// and the error then joins the failures. A target that is [Refused], in a dry run or after it moved, is not among them.
 func Run(ctx context.Context, releases []Release, options Options) ([]Result, error) {
 	deliveries, err := plan(releases)
 	if err != nil {
 		return nil, err
 	}
-	destinations := group(deliveries)
+	destinations := group(deliveries, options)
 
 	each(destinations, func(d destination) { d.inspect(ctx) })
 	var refusals []error
@@ -84,14 +115,18 @@ func Run(ctx context.Context, releases []Release, options Options) ([]Result, er
 		return nil, errors.Join(refusals...)
 	}
 
-	source := options.Source.public()
-	each(destinations, func(d destination) { d.write(ctx, source) })
+	if !options.DryRun {
+		if slices.ContainsFunc(deliveries, func(d *delivery) bool { return errors.Is(d.err, errGated) }) {
+			return nil, ErrGate
+		}
+		source := options.Source.public()
+		each(destinations, func(d destination) { d.write(ctx, source) })
+	}
 
 	results := make([]Result, len(deliveries))
 	var failures []error
 	for i, d := range deliveries {
-		results[i] = d.result()
-		if d.err != nil {
+		if results[i] = d.result(options.DryRun); results[i].Status == Failed {
 			failures = append(failures, fmt.Errorf("cannot publish %q to %s: %w", d.tree.Environment, d.to, d.err))
 		}
 	}
@@ -113,11 +148,13 @@ func plan(releases []Release) ([]*delivery, error) {
 				return nil, fmt.Errorf("a target of %q is empty", environment)
 			case to.Digest() != "":
 				return nil, &RefusedError{environment, to, errors.New("a digest cannot be written to: name a tag")}
+			case to.Commit() != "":
+				return nil, &RefusedError{environment, to, errors.New("a commit cannot be written to: name only the branch")}
 			case slices.ContainsFunc(release.Targets[:i], to.Same):
 				continue
 			}
 			claims = append(claims, Target{environment, to})
-			deliveries = append(deliveries, &delivery{tree: release.Tree, to: to})
+			deliveries = append(deliveries, &delivery{tree: release.Tree, to: to, gate: release.Gate})
 		}
 	}
 	return deliveries, CheckTargets(claims)

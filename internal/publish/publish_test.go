@@ -28,7 +28,7 @@ func everyKind(t *testing.T, test func(t *testing.T, target string)) {
 
 func TestOnlyChangesArePublished(t *testing.T) {
 	everyKind(t, func(t *testing.T, target string) {
-		_, err := publish.Pull(t.Context(), at(t, target))
+		_, err := publish.Pull(t.Context(), at(t, target), publish.Options{})
 		require.ErrorAs(t, err, new(*publish.NotFoundError))
 
 		first := mustPublish(t, sample("one", "a", "web", "web-db"), target)
@@ -38,7 +38,7 @@ func TestOnlyChangesArePublished(t *testing.T) {
 		again, err := publish.Run(t.Context(), []publish.Release{release(t, sample("one", "a", "web", "web-db"), target)},
 			publish.Options{Source: publish.Source{Revision: "another"}})
 		require.NoError(t, err)
-		first.Status = publish.Unchanged
+		first.Status, first.Previous = publish.Unchanged, sample("one", "a", "web", "web-db").Digest
 		assert.Equal(t, []publish.Result{first}, again)
 
 		for _, next := range []*tree.Tree{sample("one", "b", "web"), sample("one", "a", "web", "web-db")} {

@@ -19,8 +19,8 @@ type NotFoundError struct{ Location Location }
 func (e *NotFoundError) Error() string { return "nothing is published at " + e.Location.String() }
 
 // Pull fetches a tree and verifies it against its digest. It reads at most [guard.MaxBytes] and [guard.MaxFiles].
-func Pull(ctx context.Context, from Location) (*tree.Tree, error) {
-	files, err := fetch(ctx, from)
+func Pull(ctx context.Context, from Location, options Options) (*tree.Tree, error) {
+	files, err := fetch(ctx, from, options)
 	if errors.Is(err, guard.ErrNotFound) {
 		return nil, &NotFoundError{from}
 	}
@@ -34,13 +34,19 @@ func Pull(ctx context.Context, from Location) (*tree.Tree, error) {
 	return t, nil
 }
 
-func fetch(ctx context.Context, from Location) ([]tree.File, error) {
+func fetch(ctx context.Context, from Location, options Options) ([]tree.File, error) {
 	if from.Kind() != location.KindGit {
-		return oci.Files(ctx, from)
+		return oci.Files(ctx, from, options.OCI)
+	}
+	if options.OCI.VerifyWith != nil {
+		return nil, errors.New("a cosign key verifies only OCI artifacts: check a commit with `git verify-commit`, and pull without --key")
 	}
 	snapshot, err := git.Fetch(ctx, from)
 	if err != nil {
 		return nil, err
+	}
+	if from.Commit() != "" {
+		return snapshot.FilesAt(from.Commit(), from.Path())
 	}
 	return snapshot.Files(from.Path())
 }

@@ -2,6 +2,7 @@ package render
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"sluice.dev/sluice/internal/check"
@@ -29,8 +30,13 @@ func (r *run) check(ctx context.Context) {
 		return
 	}
 	if r.options.Baseline != nil {
-		var err error
-		if input.Baseline, err = r.options.Baseline(ctx, r.env); !r.record(err, "") {
+		earlier, err := r.options.Baseline(ctx, r.env)
+		if err == nil && earlier != nil {
+			if input, err = Against(input, earlier, r.env.Pos); err != nil {
+				err = fmt.Errorf("the earlier release of %s is damaged: %s", r.env.Name, err.Error())
+			}
+		}
+		if !r.record(err, "") {
 			return
 		}
 	}

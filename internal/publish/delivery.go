@@ -1,0 +1,85 @@
+package publish
+
+import (
+	"bytes"
+	"errors"
+	"slices"
+
+	"sluice.dev/sluice/internal/publish/guard"
+	"sluice.dev/sluice/internal/publish/oci"
+	"sluice.dev/sluice/internal/tree"
+)
+
+// errGated stops a write that a release's gate did not allow. The gate keeps the reasons.
+var errGated = errors.New("the gate refused the change")
+
+// A delivery is one tree on its way to one location.
+type delivery struct {
+	tree *tree.Tree
+	to   Location
+	gate func(Location, *tree.Tree) bool
+
+	// previous is the digest of the tree that was last seen there, and files is how the new one differs from it.
+	previous string
+	files    []FileChange
+
+	changed  bool
+	commit   string
+	artifact oci.Outcome
+	err      error
+}
+
+// admit takes the files that the target holds now, which are none if it is new, and asks the gate about them.
+func (d *delivery) admit(files []tree.File) error {
+	stored := &tree.Tree{}
+	if len(files) > 0 {
+		var err error
+		if stored, err = tree.Open(files); err != nil {
+			return &guard.Refusal{Reason: err}
+		}
+	}
+	d.previous, d.files = stored.Digest, changes(stored, d.tree)
+	if d.gate != nil && len(files) > 0 && len(d.files) > 0 && !d.gate(d.to, stored) {
+		return errGated
+	}
+	return nil
+}
+
+// changes compares bytes rather than digests, since an edit by hand leaves the marker as it was.
+func changes(stored, next *tree.Tree) []FileChange {
+	var all []FileChange
+	for _, file := range next.Files {
+		if data, found := stored.Read(file.Path); !found {
+			all = append(all, FileChange{file.Path, tree.Added})
+		} else if !bytes.Equal(data, file.Data) {
+			all = append(all, FileChange{file.Path, tree.Changed})
+		}
+	}
+	for _, file := range stored.Files {
+		if _, found := next.Read(file.Path); !found {
+			all = append(all, FileChange{file.Path, tree.Removed})
+		}
+	}
+	return slices.Clip(all)
+}
+
+func (d *delivery) result(dryRun bool) Result {
+	result := Result{Environment: d.tree.Environment, Location: d.to, Status: Unchanged, Commit: d.commit, Previous: d.previous}
+	result.Digest, result.ContentTag, result.Signed, result.Warning = d.artifact.Digest, d.artifact.ContentTag, d.artifact.Signed, d.artifact.Warning
+	switch {
+	case errors.Is(d.err, errGated):
+		result.Status = Refused
+	case d.err != nil:
+		result.Status, result.Error = Failed, d.err.Error()
+	case d.changed:
+		result.Status = Published
+	case dryRun && d.previous == "":
+		result.Status = New
+	case dryRun && len(d.files) > 0:
+		result.Status = Changed
+	}
+	if dryRun && d.err == nil {
+		result.Files = d.files
+	}
+	return result
+}

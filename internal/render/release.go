@@ -1,0 +1,73 @@
+package render
+
+import (
+	"slices"
+
+	"sluice.dev/sluice/internal/check"
+	"sluice.dev/sluice/internal/cluster"
+	"sluice.dev/sluice/internal/doc"
+	"sluice.dev/sluice/internal/findings"
+	"sluice.dev/sluice/internal/objects"
+	"sluice.dev/sluice/internal/project"
+	"sluice.dev/sluice/internal/tree"
+)
+
+// Against returns input with an earlier tree as its baseline, placed at pos since that tree is not among the user's files.
+// An error comes with the objects that could be read.
+func Against(input check.Input, earlier *tree.Tree, pos doc.Pos) (_ check.Input, err error) {
+	input.Baseline, err = objectsAt(earlier, pos)
+	input.BaselineAgent = earlier.SyncedBy()
+	return input, err
+}
+
+func objectsAt(t *tree.Tree, pos doc.Pos) ([]*objects.Object, error) {
+	all, err := t.Objects()
+	for _, o := range all {
+		o.Root = o.Root.AllAt(pos)
+	}
+	return all, err
+}
+
+// Restored stands a published tree in for a render, with no facts and no waivers.
+func Restored(t *tree.Tree) (*Result, error) {
+	return restored(t, &project.Environment{Name: t.Environment, Cluster: &cluster.Facts{}})
+}
+
+// Restored stands a published tree in for the render of its environment, under today's facts, severities and waivers.
+// The environment's bundles need not render.
+func (r *Renderer) Restored(t *tree.Tree) (*Result, error) {
+	env, err := r.project.Environment(t.Environment)
+	if err != nil {
+		return nil, err
+	}
+	result, err := restored(t, env)
+	if err != nil {
+		return nil, err
+	}
+	for _, instance := range env.Instances {
+		result.Policy.Instances[instance.Name] = instance.Checks
+		if bundle, err := r.project.Evaluate(env, instance); err == nil {
+			result.Input.Requirements = append(result.Input.Requirements, check.Requirement{Bundle: instance.Name, APIs: bundle.Requires.APIs})
+		}
+	}
+	for _, source := range env.CRDs {
+		crds, _ := r.sources.Load(source) // As with the bundles, what is broken today must not stop the way back.
+		result.Input.ClusterCRDs = append(result.Input.ClusterCRDs, crds...)
+	}
+	return result, nil
+}
+
+func restored(t *tree.Tree, env *project.Environment) (*Result, error) {
+	all, err := objectsAt(t, env.Pos)
+	if err != nil {
+		return nil, err
+	}
+	if len(all) == 0 {
+		return nil, findings.Configf(env.Pos, "The tree has no objects, so an agent that prunes would empty the cluster.").WithFix("choose another tree")
+	}
+	return &Result{
+		Environment: env, Bundles: slices.Clone(t.Bundles), Objects: all,
+		Input:  check.Input{Objects: all, Cluster: env.Cluster},
+		Policy: check.Policy{Environment: env.Checks, Instances: map[string]project.Checks{}, Publishing: true},
+	}, nil
+}
