@@ -103,16 +103,17 @@ package schema
 		// Where the agent runs. Defaults to flux-system or argocd.
 		namespace?: #Label
 
-		// The Secret with which the agent reads the target.
+		// The Secret with which Flux reads the target.
 		secretRef?: #Text
 
-		// The key against which the agent verifies an artifact's signature.
+		// The text of the key with which Flux verifies what it reads: a cosign
+		// public key for OCI, an armored OpenPGP one for git.
 		publicKey?: #Text
 
-		// The Secret with which the agent decrypts SOPS files.
+		// The Secret with which Flux decrypts SOPS files.
 		decryptionSecret?: #Text
 
-		// Patches for the sync objects.
+		// Specs of the Patch function, for the objects in _sync/.
 		patches?: [...{...}]
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"sluice.dev/sluice/internal/check"
 	"sluice.dev/sluice/internal/doc"
 	"sluice.dev/sluice/internal/findings"
+	"sluice.dev/sluice/internal/gitops"
 	"sluice.dev/sluice/internal/objects"
 	"sluice.dev/sluice/internal/project"
 	"sluice.dev/sluice/internal/source"
@@ -29,8 +30,8 @@ type Renderer struct {
 
 // Options say how strictly to check. The zero Options compare with no earlier release.
 type Options struct {
-	// Baseline returns the objects of an environment's last release, or none. Calls overlap.
-	Baseline func(context.Context, *project.Environment) ([]*objects.Object, error)
+	// Baseline returns an environment's last release, or nil. Calls overlap.
+	Baseline func(context.Context, *project.Environment) (*tree.Tree, error)
 	// Publishing holds the findings to [check.Policy.Publishing].
 	Publishing bool
 	// SkipRules renders without checking, for a caller that is out to learn the facts that the rules need.
@@ -55,7 +56,11 @@ type Result struct {
 	Environment *project.Environment
 	// Bundles names the instances in the order to apply them.
 	Bundles []string
+	// Edges says which bundle follows which, and why.
+	Edges   []gitops.Edge
 	Objects []*objects.Object
+	// Sync holds the agent's objects, which are in the tree but not among Objects. It is zero without delivery.sync.
+	Sync tree.Sync
 	// Input is what the rules are given, the bundles' requirements included, and Policy what judges their findings.
 	Input  check.Input
 	Policy check.Policy
@@ -63,7 +68,7 @@ type Result struct {
 
 // Tree returns the result as files.
 func (r *Result) Tree() (*tree.Tree, error) {
-	return tree.Build(r.Environment.Name, r.Bundles, r.Objects)
+	return tree.BuildWithSync(r.Environment.Name, r.Bundles, r.Objects, r.Sync)
 }
 
 // Ordered returns the objects in the order to apply them.

@@ -7,8 +7,10 @@ import (
 
 	"sluice.dev/sluice/internal/check"
 	"sluice.dev/sluice/internal/findings"
+	"sluice.dev/sluice/internal/gitops"
 	"sluice.dev/sluice/internal/objects"
 	"sluice.dev/sluice/internal/project"
+	"sluice.dev/sluice/internal/tree"
 )
 
 // A run is the render of one environment.
@@ -22,6 +24,8 @@ type run struct {
 	objects     []*objects.Object
 	input       check.Input
 	policy      check.Policy
+	graph       gitops.Graph
+	sync        tree.Sync
 
 	findings findings.List
 	// halted says that a step could not finish. No severity or waiver changes that.
@@ -50,16 +54,12 @@ func (r *run) render(ctx context.Context, name string) *Result {
 		return nil
 	}
 	r.env = env
-	for _, step := range []func(){r.load, r.fillNamespaces, r.transform, func() { r.check(ctx) }} {
+	for _, step := range []func(){r.load, r.fillNamespaces, r.transform, func() { r.check(ctx) }, r.connect} {
 		if step(); r.halted {
 			return nil
 		}
 	}
-	result := &Result{Environment: env, Objects: r.objects, Input: r.input, Policy: r.policy}
-	for _, instance := range r.instances {
-		result.Bundles = append(result.Bundles, instance.Name)
-	}
-	return result
+	return &Result{Environment: env, Bundles: r.graph.Order, Edges: r.graph.Edges, Objects: r.objects, Sync: r.sync, Input: r.input, Policy: r.policy}
 }
 
 // record halts the run on err, blaming bundle unless err names one. It reports whether err was nil.

@@ -15,9 +15,29 @@ import (
 
 const kustomizationName = "kustomization.yaml"
 
+const (
+	// SyncFolder holds the agent's objects. The root's kustomization does not list it.
+	SyncFolder = "_sync"
+	// SecondStepFolder is the subfolder of a bundle that is applied after the rest of it. The root's kustomization lists it.
+	SecondStepFolder = "resources"
+)
+
+// Sync is what an agent adds to a tree. The zero Sync adds nothing.
+type Sync struct {
+	// Objects go in [SyncFolder].
+	Objects []*objects.Object
+	// SecondStep picks the objects that go in their bundle's [SecondStepFolder].
+	SecondStep map[objects.ID]bool
+}
+
 // Build lays out an environment's objects, one file each, in the folders of their bundles.
 // The order of bundles is kept; the order of objects does not matter. One identity twice is a finding.
 func Build(environment string, bundles []string, all []*objects.Object) (*Tree, error) {
+	return BuildWithSync(environment, bundles, all, Sync{})
+}
+
+// BuildWithSync is [Build] for an environment that an agent applies.
+func BuildWithSync(environment string, bundles []string, all []*objects.Object, sync Sync) (*Tree, error) {
 	if err := checkNames(environment, bundles); err != nil {
 		return nil, findings.List{findings.Configf(doc.Pos{}, "The tree cannot be written: %v.", err)}.In(environment, "")
 	}
@@ -29,9 +49,15 @@ func Build(environment string, bundles []string, all []*objects.Object) (*Tree, 
 	owners := make(map[string]*objects.Object, len(all))
 	var duplicates findings.List
 	var text []byte
-	for _, o := range Order(bundles, all) {
-		if _, known := listed[o.Bundle]; !known && o.Bundle != objects.NamespacesBundle {
+	for i, o := range append(Order(bundles, all), Order(nil, sync.Objects)...) {
+		folder := o.Bundle
+		switch _, known := listed[folder]; {
+		case i >= len(all):
+			folder = SyncFolder
+		case !known && folder != objects.NamespacesBundle:
 			return nil, fmt.Errorf("%s is in the bundle %q, which %q does not have", o.ID(), o.Bundle, environment)
+		case sync.SecondStep[o.ID()]:
+			folder += "/" + SecondStepFolder
 		}
 		name := FileName(o.ID())
 		if first, taken := owners[name]; taken {
@@ -39,20 +65,24 @@ func Build(environment string, bundles []string, all []*objects.Object) (*Tree, 
 			continue
 		}
 		owners[name] = o
-		listed[o.Bundle] = append(listed[o.Bundle], name)
+		listed[folder] = append(listed[folder], name)
 		text = yamlio.Append(text[:0], o.Root)
-		files = append(files, File{o.Bundle + "/" + name, bytes.Clone(text)})
+		files = append(files, File{folder + "/" + name, bytes.Clone(text)})
 	}
 	if len(duplicates) > 0 {
 		return nil, duplicates.In(environment, "")
 	}
 
-	folders := bundles
-	if len(listed[objects.NamespacesBundle]) > 0 {
-		folders = append([]string{objects.NamespacesBundle}, bundles...)
+	for folder, names := range listed {
+		files = append(files, File{folder + "/" + kustomizationName, kustomization(names)})
 	}
-	for _, folder := range folders {
-		files = append(files, File{folder + "/" + kustomizationName, kustomization(listed[folder])})
+	var folders []string
+	for _, bundle := range append([]string{objects.NamespacesBundle}, bundles...) {
+		for _, folder := range []string{bundle, bundle + "/" + SecondStepFolder} {
+			if _, found := listed[folder]; found {
+				folders = append(folders, folder)
+			}
+		}
 	}
 	files = append(files, File{kustomizationName, kustomization(folders)})
 	return New(environment, append([]string{}, bundles...), files), nil
@@ -94,7 +124,7 @@ func (t *Tree) Objects() ([]*objects.Object, error) {
 	var found findings.List
 	for _, file := range t.Files {
 		bundle, name, _ := strings.Cut(file.Path, "/")
-		if path.Ext(name) != ".yaml" || name == kustomizationName || bundle != objects.NamespacesBundle && !slices.Contains(t.Bundles, bundle) {
+		if path.Ext(name) != ".yaml" || path.Base(name) == kustomizationName || bundle != objects.NamespacesBundle && !slices.Contains(t.Bundles, bundle) {
 			continue
 		}
 		read, mistakes := objects.Read(file.Path, file.Data)

@@ -1,0 +1,118 @@
+package gitops
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"sluice.dev/sluice/internal/doc"
+	"sluice.dev/sluice/internal/objects"
+	"sluice.dev/sluice/internal/tree"
+)
+
+const (
+	argoSyncOptions = "argocd.argoproj.io/sync-options"
+	argoSyncWave    = "argocd.argoproj.io/sync-wave"
+)
+
+// argoCD makes one Application for the whole tree and itself, since waves order objects only within one.
+// It has no finalizer, so deleting it deletes nothing else.
+func (p *plan) argoCD(precious []*objects.Object) ([]*objects.Object, error) {
+	switch {
+	case p.sync.PublicKey != "":
+		return nil, p.refuse("publicKey", "Argo CD cannot verify with `sync.publicKey`, so it would apply a tree whoever had written it.",
+			"remove `sync.publicKey`, or use Flux")
+	case p.sync.DecryptionSecret != "":
+		return nil, p.refuse("decryptionSecret", "Argo CD does not decrypt SOPS files, so `sync.decryptionSecret` would do nothing.",
+			"remove it and use an ExternalSecret or a SealedSecret, or use Flux")
+	case p.sync.SecretRef != "":
+		p.warnings = append(p.warnings, p.refuse("secretRef", "Argo CD finds credentials by the repository's URL, so `sync.secretRef` does nothing.",
+			"remove it, and label the Secret argocd.argoproj.io/secret-type=repository").AsWarning())
+	}
+	for _, o := range precious {
+		annotate(o, argoSyncOptions, withOptions(annotation(o, argoSyncOptions), "Prune=false", "Delete=false"))
+	}
+	p.assignWaves()
+
+	source := func(folder string) *doc.Node {
+		return doc.Map(text("repoURL", p.source.url), text("targetRevision", p.source.revision), text("path", path.Join(p.source.path, folder)))
+	}
+	return []*objects.Object{p.object("argoproj.io/v1alpha1", "Application", objectName("", p.environment), group("spec",
+		text("project", "default"),
+		group("destination", text("server", "https://kubernetes.default.svc")),
+		doc.F("sources", doc.List(source("."), source(tree.SyncFolder))),
+		group("syncPolicy",
+			group("automated", doc.F("prune", doc.Bool(true)), doc.F("selfHeal", doc.Bool(true))),
+			// An operator of an earlier wave may make its CRDs itself, so a kind can be unknown when the sync starts.
+			doc.F("syncOptions", doc.Strings("ServerSideApply=true", "SkipDryRunOnMissingResource=true")),
+			group("retry", doc.F("limit", doc.Int(10)), group("backoff", text("duration", "10s"), doc.F("factor", doc.Int(2)), text("maxDuration", "3m"))),
+		),
+	))}, nil
+}
+
+// withOptions adds KEY=VALUE options to a comma-separated list, in place of any others with their keys.
+func withOptions(list string, wanted ...string) string {
+	var options []string
+	for option := range strings.SplitSeq(list, ",") {
+		option = strings.TrimSpace(option)
+		key, _, _ := strings.Cut(option, "=")
+		overruled := slices.ContainsFunc(wanted, func(w string) bool { return w != option && strings.HasPrefix(w, key+"=") })
+		if option != "" && !overruled {
+			options = append(options, option)
+		}
+	}
+	for _, option := range wanted {
+		if !slices.Contains(options, option) {
+			options = append(options, option)
+		}
+	}
+	return strings.Join(options, ",")
+}
+
+// assignWaves gives each depth of steps a band of waves, within which objects keep the waves that they came with.
+func (p *plan) assignWaves() {
+	band := 100
+	for _, o := range p.needs.all {
+		for own := ownWave(o); 2*max(own, -own) >= band; {
+			band *= 10
+		}
+	}
+	for o, depth := range p.depths() {
+		annotate(o, argoSyncWave, strconv.Itoa(depth*band+ownWave(o)))
+	}
+}
+
+// ownWave reads a wave as Argo CD does, for which anything but an integer is 0.
+func ownWave(o *objects.Object) int {
+	wave, err := strconv.ParseInt(cmp.Or(annotation(o, argoSyncWave), annotation(o, "helm.sh/hook-weight")), 10, 32)
+	if err != nil {
+		return 0
+	}
+	return int(wave)
+}
+
+// depths starts from each object's step. A wave begins only when all before it are healthy, so an
+// object moves back to join whatever it needs, and a claim to join its first consumer, or else to the end.
+func (p *plan) depths() map[*objects.Object]int {
+	stepOf := stepsByObject(p.steps)
+	depths := make(map[*objects.Object]int, len(stepOf))
+	last := 0
+	for o := range stepOf {
+		for _, needed := range p.needs.of(o) {
+			depths[o] = max(depths[o], stepOf[needed].depth)
+		}
+		last = max(last, depths[o])
+	}
+	for o := range stepOf {
+		if isClaim(o) {
+			first := last
+			for _, consumer := range p.needs.consumers(o) {
+				first = min(first, depths[consumer])
+			}
+			depths[o] = max(depths[o], first)
+		}
+	}
+	return depths
+}

@@ -1,0 +1,99 @@
+package gitops
+
+import (
+	"path"
+
+	"sluice.dev/sluice/internal/doc"
+	"sluice.dev/sluice/internal/objects"
+	"sluice.dev/sluice/internal/tree"
+)
+
+const (
+	fluxSourceAPI    = "source.toolkit.fluxcd.io/v1"
+	fluxKustomizeAPI = "kustomize.toolkit.fluxcd.io/v1"
+	fluxPrune        = "kustomize.toolkit.fluxcd.io/prune"
+)
+
+// flux makes a source, a Kustomization for each step, and one that keeps all of these up to date.
+func (p *plan) flux(precious []*objects.Object) ([]*objects.Object, error) {
+	made, err := p.fluxSource()
+	if err != nil {
+		return nil, err
+	}
+	source := made[0]
+	made = append(made, p.kustomization(objectName("", p.environment), tree.SyncFolder, source))
+	health := newFluxHealth(p)
+	for _, s := range p.steps {
+		var fields []doc.Field
+		if len(s.after) > 0 {
+			var names []*doc.Node
+			for _, other := range s.after {
+				names = append(names, doc.Map(text("name", p.stepName(other))))
+			}
+			fields = append(fields, doc.F("dependsOn", doc.List(names...)))
+		}
+		if p.hasDependents(s) {
+			fields = append(fields, health.fields(s)...)
+		}
+		if p.sync.DecryptionSecret != "" {
+			fields = append(fields, group("decryption", text("provider", "sops"), secretRef(p.sync.DecryptionSecret)))
+		}
+		made = append(made, p.kustomization(p.stepName(s), s.folder(), source, fields...))
+	}
+	for _, o := range precious {
+		annotate(o, fluxPrune, "disabled")
+	}
+	return made, nil
+}
+
+// fluxSource returns the source, and then the Secret with its public key if it verifies.
+func (p *plan) fluxSource() ([]*objects.Object, error) {
+	kind, ref := "GitRepository", group("ref", text("branch", p.source.revision))
+	keyFile, readKey, verifier := "signer.asc", openPGPKey, text("mode", "HEAD")
+	if p.source.oci {
+		kind, ref = "OCIRepository", group("ref", text("tag", p.source.revision))
+		keyFile, readKey, verifier = "cosign.pub", cosignKey, text("provider", "cosign")
+	}
+	spec := []doc.Field{text("interval", "1m"), text("url", withScheme(p.source.url)), ref, secretRef(p.sync.SecretRef)}
+	var secrets []*objects.Object
+	if p.sync.PublicKey != "" {
+		key, err := readKey(p.sync.PublicKey)
+		if err != nil {
+			return nil, p.refuse("publicKey", "Flux could not verify with `sync.publicKey`: "+err.Error()+".",
+				"give the public key's own text: cosign.pub for OCI, or what `gpg --export --armor` prints for git")
+		}
+		name := objectName("public-key", p.environment)
+		secrets = append(secrets, p.object("v1", "Secret", name, group("stringData", text(keyFile, key))))
+		spec = append(spec, group("verify", verifier, secretRef(name)))
+	}
+	return append([]*objects.Object{p.object(fluxSourceAPI, kind, objectName("", p.environment), group("spec", spec...))}, secrets...), nil
+}
+
+func (p *plan) kustomization(name, folder string, source *objects.Object, more ...doc.Field) *objects.Object {
+	return p.object(fluxKustomizeAPI, "Kustomization", name, group("spec", append(more,
+		text("interval", "10m"),
+		text("retryInterval", "1m"),
+		text("path", "./"+path.Join(p.source.path, folder)),
+		doc.F("prune", doc.Bool(true)),
+		// Renaming an instance deletes its Kustomization, perhaps before the new one has adopted the objects.
+		text("deletionPolicy", "Orphan"),
+		group("sourceRef", text("kind", source.Kind()), text("name", source.Name())),
+	)...))
+}
+
+func (p *plan) stepName(s *step) string {
+	switch {
+	case s.bundle == objects.NamespacesBundle:
+		return objectName("namespaces", p.environment)
+	case s.second:
+		return objectName(tree.SecondStepFolder, p.environment, s.bundle)
+	}
+	return objectName("", p.environment, s.bundle)
+}
+
+func secretRef(name string) doc.Field {
+	if name == "" {
+		return doc.F("secretRef", nil)
+	}
+	return group("secretRef", text("name", name))
+}

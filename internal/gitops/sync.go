@@ -1,0 +1,140 @@
+package gitops
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"sluice.dev/sluice/internal/check"
+	"sluice.dev/sluice/internal/cluster"
+	"sluice.dev/sluice/internal/doc"
+	"sluice.dev/sluice/internal/findings"
+	"sluice.dev/sluice/internal/objects"
+	"sluice.dev/sluice/internal/project"
+	"sluice.dev/sluice/internal/transform"
+	"sluice.dev/sluice/internal/tree"
+)
+
+// A plan is what either agent's objects are made from.
+type plan struct {
+	environment string
+	sync        *project.Sync
+	source      source
+	steps       []*step
+	needs       *needs
+	warnings    findings.List
+}
+
+// Connect returns what the tree needs for the agent in env's delivery.sync, which must be set, and any warnings.
+// It annotates the input's objects for that agent, and notes that in their history.
+func Connect(env *project.Environment, graph Graph, input check.Input) (tree.Sync, findings.List, error) {
+	p := &plan{environment: env.Name, sync: env.Delivery.Sync, steps: planSteps(graph, input.Objects), needs: newNeeds(input.Objects)}
+	var err error
+	if p.source, err = sourceOf(env.Delivery); err != nil {
+		return tree.Sync{}, nil, err
+	}
+	agent := p.flux
+	if p.sync.Agent == "argocd" {
+		agent = p.argoCD
+	}
+	before := make([]*doc.Node, len(input.Objects))
+	for i, o := range input.Objects {
+		before[i] = o.Root
+	}
+	made, err := agent(check.Precious(input))
+	if err != nil {
+		return tree.Sync{}, nil, err
+	}
+	for i, o := range input.Objects {
+		if !o.Root.Equal(before[i]) {
+			o.History = append(o.History, objects.Change{Function: "Sync", Pos: p.sync.Pos, Before: before[i], After: o.Root})
+		}
+	}
+	if err := p.patch(made, env.Cluster); err != nil {
+		return tree.Sync{}, nil, err
+	}
+	result := tree.Sync{Objects: made, SecondStep: map[objects.ID]bool{}}
+	for _, s := range p.steps {
+		if s.second {
+			for _, o := range s.objects {
+				result.SecondStep[o.ID()] = true
+			}
+		}
+	}
+	return result, p.warnings, nil
+}
+
+func (p *plan) patch(made []*objects.Object, facts *cluster.Facts) error {
+	set := &transform.Set{Objects: made, Cluster: facts}
+	for _, spec := range p.sync.Patches {
+		patch, err := transform.Parse(doc.Map(doc.F("kind", doc.String("Patch")), doc.F("spec", spec)).At(spec.Pos()))
+		if err == nil {
+			err = patch.Apply(set)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	p.warnings = append(p.warnings, set.Findings...)
+	return nil
+}
+
+// object makes an object in the agent's namespace.
+func (p *plan) object(apiVersion, kind, name string, body doc.Field) *objects.Object {
+	root := doc.Map(text("apiVersion", apiVersion), text("kind", kind), body,
+		doc.F("metadata", doc.Map(text("name", name), text("namespace", p.sync.Namespace))))
+	return &objects.Object{Root: root.At(p.sync.Pos), Bundle: tree.SyncFolder}
+}
+
+// refuse blames one setting of delivery.sync.
+func (p *plan) refuse(setting, message, fix string) findings.Finding {
+	finding := findings.Configf(p.sync.Pos, "%s", message).WithFix(fix)
+	finding.Field = "delivery.sync." + setting
+	finding.Sensitive = true // The line may hold a URL with a token, or a private key given by mistake.
+	return finding
+}
+
+// text is a field that is left out if it is empty.
+func text(key, value string) doc.Field {
+	if value == "" {
+		return doc.F(key, nil)
+	}
+	return doc.F(key, doc.String(value))
+}
+
+func group(key string, fields ...doc.Field) doc.Field { return doc.F(key, doc.Map(fields...)) }
+
+func annotation(o *objects.Object, key string) string {
+	return o.Get("metadata", "annotations", key).Text()
+}
+
+func annotate(o *objects.Object, key, value string) {
+	if annotation(o, key) != value {
+		o.Root = o.Root.Set(doc.String(value), "metadata", "annotations", key)
+	}
+}
+
+var notInName = regexp.MustCompile(`[^a-z0-9]+`)
+
+// objectName joins words with dashes, and puts a role after a dot, which no word keeps, so that a bundle cannot take
+// another object's name. Agents use the name as a label's value: one that would not do is cut, and gets a hash.
+func objectName(role string, words ...string) string {
+	const maxLabel, hashBytes = 63, 4
+	if role != "" {
+		role = "." + role
+	}
+	name := strings.Join(words, "-")
+	plain := strings.Trim(notInName.ReplaceAllString(strings.ToLower(name), "-"), "-")
+	if plain == name && len(name+role) <= maxLabel {
+		return name + role
+	}
+	sum := sha256.Sum256([]byte(name))
+	suffix := fmt.Sprintf("-%x%s", sum[:hashBytes], role)
+	return plain[:min(len(plain), maxLabel-len(suffix))] + suffix
+}
+
+func (p *plan) hasDependents(s *step) bool {
+	return slices.ContainsFunc(p.steps, func(other *step) bool { return slices.Contains(other.after, s) })
+}
