@@ -3,6 +3,8 @@ kind: PersistentVolumeClaim
 metadata:
   name: metadata-mysql
   namespace: kubeflow
+  annotations:
+    kustomize.toolkit.fluxcd.io/prune: disabled
 spec:
   accessModes:
   - ReadWriteOnce

@@ -3,6 +3,8 @@ kind: Deployment
 metadata:
   name: dataset-operator
   namespace: dlf
+  annotations:
+    argocd.argoproj.io/sync-wave: "100"
   labels:
     app.kubernetes.io/name: dataset-operator
 spec:

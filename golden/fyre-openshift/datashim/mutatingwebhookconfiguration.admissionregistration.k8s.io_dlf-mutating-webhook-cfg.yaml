@@ -2,6 +2,8 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration
 metadata:
   name: dlf-mutating-webhook-cfg
+  annotations:
+    argocd.argoproj.io/sync-wave: "100"
 webhooks:
 - name: mpod.datashim.io
   admissionReviewVersions:

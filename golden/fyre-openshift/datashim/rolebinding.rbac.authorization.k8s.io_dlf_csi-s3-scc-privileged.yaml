@@ -3,6 +3,8 @@ kind: RoleBinding
 metadata:
   name: csi-s3-scc-privileged
   namespace: dlf
+  annotations:
+    argocd.argoproj.io/sync-wave: "100"
 roleRef:
   kind: ClusterRole
   name: system:openshift:scc:privileged

@@ -2,6 +2,8 @@ apiVersion: storage.k8s.io/v1
 kind: StorageClass
 metadata:
   name: kfp-csi-s3
+  annotations:
+    argocd.argoproj.io/sync-wave: "100"
 parameters:
   csi.storage.k8s.io/controller-publish-secret-name: kfp-csi-secret
   csi.storage.k8s.io/controller-publish-secret-namespace: kubeflow

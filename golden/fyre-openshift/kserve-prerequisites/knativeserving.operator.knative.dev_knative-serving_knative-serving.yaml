@@ -5,6 +5,7 @@ metadata:
   namespace: knative-serving
   annotations:
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    argocd.argoproj.io/sync-wave: "0"
     kustomize.toolkit.fluxcd.io/prune: disabled
     serverless.openshift.io/default-enable-http2: "true"
   labels:

@@ -3,6 +3,8 @@ kind: Deployment
 metadata:
   name: metadata-envoy
   namespace: kubeflow
+  annotations:
+    argocd.argoproj.io/sync-wave: "100"
   labels:
     app.kubernetes.io/name: metadata-envoy
 spec:

@@ -3,6 +3,9 @@ kind: PersistentVolumeClaim
 metadata:
   name: metadata-mysql
   namespace: kubeflow
+  annotations:
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    argocd.argoproj.io/sync-wave: "100"
 spec:
   accessModes:
   - ReadWriteOnce

@@ -3,6 +3,8 @@ kind: RoleBinding
 metadata:
   name: metadata-envoy-scc-nonroot-v2
   namespace: kubeflow
+  annotations:
+    argocd.argoproj.io/sync-wave: "100"
 roleRef:
   kind: ClusterRole
   name: system:openshift:scc:nonroot-v2

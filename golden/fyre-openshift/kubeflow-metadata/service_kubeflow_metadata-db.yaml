@@ -3,6 +3,8 @@ kind: Service
 metadata:
   name: metadata-db
   namespace: kubeflow
+  annotations:
+    argocd.argoproj.io/sync-wave: "100"
   labels:
     app.kubernetes.io/name: metadata-db
 spec:

@@ -3,4 +3,6 @@ kind: ServiceAccount
 metadata:
   name: metadata-envoy
   namespace: kubeflow
+  annotations:
+    argocd.argoproj.io/sync-wave: "100"
 automountServiceAccountToken: false

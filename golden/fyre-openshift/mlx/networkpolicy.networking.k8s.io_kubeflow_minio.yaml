@@ -3,6 +3,8 @@ kind: NetworkPolicy
 metadata:
   name: minio
   namespace: kubeflow
+  annotations:
+    argocd.argoproj.io/sync-wave: "200"
 spec:
   ingress:
   - from:

@@ -3,6 +3,8 @@ kind: Role
 metadata:
   name: mlx-api
   namespace: kubeflow
+  annotations:
+    argocd.argoproj.io/sync-wave: "200"
 rules:
 - apiGroups:
   - ""

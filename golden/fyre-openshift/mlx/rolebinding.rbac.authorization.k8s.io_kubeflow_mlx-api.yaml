@@ -3,6 +3,8 @@ kind: RoleBinding
 metadata:
   name: mlx-api
   namespace: kubeflow
+  annotations:
+    argocd.argoproj.io/sync-wave: "200"
 roleRef:
   kind: Role
   name: mlx-api

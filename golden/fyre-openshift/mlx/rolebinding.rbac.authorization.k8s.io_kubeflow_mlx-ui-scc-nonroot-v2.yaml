@@ -3,6 +3,8 @@ kind: RoleBinding
 metadata:
   name: mlx-ui-scc-nonroot-v2
   namespace: kubeflow
+  annotations:
+    argocd.argoproj.io/sync-wave: "200"
 roleRef:
   kind: ClusterRole
   name: system:openshift:scc:nonroot-v2

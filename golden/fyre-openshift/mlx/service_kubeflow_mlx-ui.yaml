@@ -3,6 +3,8 @@ kind: Service
 metadata:
   name: mlx-ui
   namespace: kubeflow
+  annotations:
+    argocd.argoproj.io/sync-wave: "200"
   labels:
     app.kubernetes.io/name: mlx-ui
 spec:

@@ -2,6 +2,8 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: ibm-spectrum-scale-csi-driver:ibm-spectrum-scale-csi-controller
+  annotations:
+    argocd.argoproj.io/sync-wave: "100"
 rules:
 - apiGroups:
   - ""

@@ -2,6 +2,8 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
   name: ibm-spectrum-scale-csi-driver:ibm-spectrum-scale-csi-controller
+  annotations:
+    argocd.argoproj.io/sync-wave: "100"
 roleRef:
   kind: ClusterRole
   name: ibm-spectrum-scale-csi-driver:ibm-spectrum-scale-csi-controller

@@ -3,6 +3,8 @@ kind: ConfigMap
 metadata:
   name: spectrum-scale-config
   namespace: ibm-spectrum-scale-csi-driver
+  annotations:
+    argocd.argoproj.io/sync-wave: "100"
 data:
   spectrum-scale-config.json: |-
     {

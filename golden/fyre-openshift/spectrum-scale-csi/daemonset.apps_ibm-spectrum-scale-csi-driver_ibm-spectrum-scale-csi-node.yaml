@@ -3,6 +3,8 @@ kind: DaemonSet
 metadata:
   name: ibm-spectrum-scale-csi-node
   namespace: ibm-spectrum-scale-csi-driver
+  annotations:
+    argocd.argoproj.io/sync-wave: "100"
   labels:
     app.kubernetes.io/name: ibm-spectrum-scale-csi-node
 spec:

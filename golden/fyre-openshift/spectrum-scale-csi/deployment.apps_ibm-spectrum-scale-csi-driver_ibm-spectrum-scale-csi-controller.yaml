@@ -3,6 +3,8 @@ kind: Deployment
 metadata:
   name: ibm-spectrum-scale-csi-controller
   namespace: ibm-spectrum-scale-csi-driver
+  annotations:
+    argocd.argoproj.io/sync-wave: "100"
   labels:
     app.kubernetes.io/name: ibm-spectrum-scale-csi-controller
 spec:

@@ -3,6 +3,8 @@ kind: RoleBinding
 metadata:
   name: ibm-spectrum-scale-csi-controller-leader-election
   namespace: ibm-spectrum-scale-csi-driver
+  annotations:
+    argocd.argoproj.io/sync-wave: "100"
 roleRef:
   kind: Role
   name: ibm-spectrum-scale-csi-controller-leader-election

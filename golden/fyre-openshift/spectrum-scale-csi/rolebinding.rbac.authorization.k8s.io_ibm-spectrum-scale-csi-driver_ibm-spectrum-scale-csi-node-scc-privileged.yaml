@@ -3,6 +3,8 @@ kind: RoleBinding
 metadata:
   name: ibm-spectrum-scale-csi-node-scc-privileged
   namespace: ibm-spectrum-scale-csi-driver
+  annotations:
+    argocd.argoproj.io/sync-wave: "100"
 roleRef:
   kind: ClusterRole
   name: system:openshift:scc:privileged

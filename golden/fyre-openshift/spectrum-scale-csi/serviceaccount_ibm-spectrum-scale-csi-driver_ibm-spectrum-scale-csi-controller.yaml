@@ -3,3 +3,5 @@ kind: ServiceAccount
 metadata:
   name: ibm-spectrum-scale-csi-controller
   namespace: ibm-spectrum-scale-csi-driver
+  annotations:
+    argocd.argoproj.io/sync-wave: "100"

@@ -2,6 +2,8 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   name: datasets.datashim.io
+  annotations:
+    kustomize.toolkit.fluxcd.io/prune: disabled
 spec:
   group: datashim.io
   names:

@@ -3,6 +3,8 @@ kind: DaemonSet
 metadata:
   name: cinder-csi-node
   namespace: kube-system
+  annotations:
+    argocd.argoproj.io/sync-wave: "100"
   labels:
     app.kubernetes.io/name: cinder-csi-node
 spec:

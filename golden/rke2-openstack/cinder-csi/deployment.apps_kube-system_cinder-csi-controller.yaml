@@ -3,6 +3,8 @@ kind: Deployment
 metadata:
   name: cinder-csi-controller
   namespace: kube-system
+  annotations:
+    argocd.argoproj.io/sync-wave: "100"
   labels:
     app.kubernetes.io/name: cinder-csi-controller
 spec:

@@ -3,6 +3,8 @@ kind: PodDisruptionBudget
 metadata:
   name: cinder-csi-controller
   namespace: kube-system
+  annotations:
+    argocd.argoproj.io/sync-wave: "100"
 spec:
   maxUnavailable: 1
   selector:

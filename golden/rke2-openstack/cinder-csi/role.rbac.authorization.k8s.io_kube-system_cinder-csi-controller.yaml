@@ -3,6 +3,8 @@ kind: Role
 metadata:
   name: cinder-csi-controller
   namespace: kube-system
+  annotations:
+    argocd.argoproj.io/sync-wave: "100"
 rules:
 - apiGroups:
   - coordination.k8s.io

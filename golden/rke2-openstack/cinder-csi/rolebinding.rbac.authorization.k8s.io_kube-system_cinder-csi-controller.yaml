@@ -3,6 +3,8 @@ kind: RoleBinding
 metadata:
   name: cinder-csi-controller
   namespace: kube-system
+  annotations:
+    argocd.argoproj.io/sync-wave: "100"
 roleRef:
   kind: Role
   name: cinder-csi-controller

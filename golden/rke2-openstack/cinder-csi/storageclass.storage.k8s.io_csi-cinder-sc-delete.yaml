@@ -3,6 +3,7 @@ kind: StorageClass
 metadata:
   name: csi-cinder-sc-delete
   annotations:
+    argocd.argoproj.io/sync-wave: "100"
     storageclass.kubernetes.io/is-default-class: "true"
 allowVolumeExpansion: true
 provisioner: cinder.csi.openstack.org

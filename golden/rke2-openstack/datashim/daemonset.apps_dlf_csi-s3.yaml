@@ -3,6 +3,8 @@ kind: DaemonSet
 metadata:
   name: csi-s3
   namespace: dlf
+  annotations:
+    argocd.argoproj.io/sync-wave: "100"
   labels:
     app.kubernetes.io/name: csi-s3
 spec:

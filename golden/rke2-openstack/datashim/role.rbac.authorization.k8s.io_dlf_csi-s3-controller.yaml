@@ -3,6 +3,8 @@ kind: Role
 metadata:
   name: csi-s3-controller
   namespace: dlf
+  annotations:
+    argocd.argoproj.io/sync-wave: "100"
 rules:
 - apiGroups:
   - coordination.k8s.io

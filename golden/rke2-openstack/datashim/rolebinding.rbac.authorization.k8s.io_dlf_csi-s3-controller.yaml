@@ -3,6 +3,8 @@ kind: RoleBinding
 metadata:
   name: csi-s3-controller
   namespace: dlf
+  annotations:
+    argocd.argoproj.io/sync-wave: "100"
 roleRef:
   kind: Role
   name: csi-s3-controller

@@ -3,3 +3,5 @@ kind: ServiceAccount
 metadata:
   name: csi-s3-controller
   namespace: dlf
+  annotations:
+    argocd.argoproj.io/sync-wave: "100"

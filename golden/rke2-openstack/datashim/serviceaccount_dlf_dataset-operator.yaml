@@ -3,3 +3,5 @@ kind: ServiceAccount
 metadata:
   name: dataset-operator
   namespace: dlf
+  annotations:
+    argocd.argoproj.io/sync-wave: "100"

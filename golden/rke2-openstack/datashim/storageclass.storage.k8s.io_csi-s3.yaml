@@ -2,6 +2,8 @@ apiVersion: storage.k8s.io/v1
 kind: StorageClass
 metadata:
   name: csi-s3
+  annotations:
+    argocd.argoproj.io/sync-wave: "100"
 parameters:
   csi.storage.k8s.io/controller-publish-secret-name: ${pvc.name}
   csi.storage.k8s.io/controller-publish-secret-namespace: ${pvc.namespace}

@@ -3,5 +3,7 @@ kind: ConfigMap
 metadata:
   name: metadata-db-configmap
   namespace: kubeflow
+  annotations:
+    argocd.argoproj.io/sync-wave: "200"
 data:
   mysql_database: metadb

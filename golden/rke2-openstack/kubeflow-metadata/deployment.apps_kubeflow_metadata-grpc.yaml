@@ -3,6 +3,8 @@ kind: Deployment
 metadata:
   name: metadata-grpc
   namespace: kubeflow
+  annotations:
+    argocd.argoproj.io/sync-wave: "200"
   labels:
     app.kubernetes.io/name: metadata-grpc
 spec:

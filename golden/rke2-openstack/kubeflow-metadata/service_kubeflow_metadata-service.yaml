@@ -3,6 +3,8 @@ kind: Service
 metadata:
   name: metadata-service
   namespace: kubeflow
+  annotations:
+    argocd.argoproj.io/sync-wave: "200"
   labels:
     app.kubernetes.io/name: metadata-http
 spec:

@@ -3,6 +3,8 @@ kind: Deployment
 metadata:
   name: mysql
   namespace: kubeflow
+  annotations:
+    argocd.argoproj.io/sync-wave: "200"
   labels:
     app.kubernetes.io/name: mysql
 spec:

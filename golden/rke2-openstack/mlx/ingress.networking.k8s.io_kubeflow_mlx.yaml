@@ -3,6 +3,8 @@ kind: Ingress
 metadata:
   name: mlx
   namespace: kubeflow
+  annotations:
+    argocd.argoproj.io/sync-wave: "200"
 spec:
   ingressClassName: nginx
   rules:

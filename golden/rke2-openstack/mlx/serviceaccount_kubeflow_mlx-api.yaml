@@ -3,3 +3,5 @@ kind: ServiceAccount
 metadata:
   name: mlx-api
   namespace: kubeflow
+  annotations:
+    argocd.argoproj.io/sync-wave: "200"

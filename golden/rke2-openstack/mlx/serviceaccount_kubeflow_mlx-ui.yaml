@@ -3,4 +3,6 @@ kind: ServiceAccount
 metadata:
   name: mlx-ui
   namespace: kubeflow
+  annotations:
+    argocd.argoproj.io/sync-wave: "200"
 automountServiceAccountToken: false

@@ -2,6 +2,8 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: kube-system:openstack-cloud-controller-manager
+  annotations:
+    argocd.argoproj.io/sync-wave: "0"
 rules:
 - apiGroups:
   - ""

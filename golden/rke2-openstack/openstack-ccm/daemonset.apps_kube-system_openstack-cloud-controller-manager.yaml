@@ -3,6 +3,8 @@ kind: DaemonSet
 metadata:
   name: openstack-cloud-controller-manager
   namespace: kube-system
+  annotations:
+    argocd.argoproj.io/sync-wave: "0"
   labels:
     app.kubernetes.io/name: openstack-cloud-controller-manager
 spec:

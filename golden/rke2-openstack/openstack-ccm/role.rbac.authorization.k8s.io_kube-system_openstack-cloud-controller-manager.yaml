@@ -3,6 +3,8 @@ kind: Role
 metadata:
   name: openstack-cloud-controller-manager
   namespace: kube-system
+  annotations:
+    argocd.argoproj.io/sync-wave: "0"
 rules:
 - apiGroups:
   - coordination.k8s.io

@@ -3,6 +3,8 @@ kind: RoleBinding
 metadata:
   name: kube-system:openstack-cloud-controller-manager:authentication-reader
   namespace: kube-system
+  annotations:
+    argocd.argoproj.io/sync-wave: "0"
 roleRef:
   kind: Role
   name: extension-apiserver-authentication-reader

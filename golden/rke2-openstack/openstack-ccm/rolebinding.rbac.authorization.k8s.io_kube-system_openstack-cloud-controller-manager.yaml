@@ -3,6 +3,8 @@ kind: RoleBinding
 metadata:
   name: openstack-cloud-controller-manager
   namespace: kube-system
+  annotations:
+    argocd.argoproj.io/sync-wave: "0"
 roleRef:
   kind: Role
   name: openstack-cloud-controller-manager

@@ -3,3 +3,5 @@ kind: ServiceAccount
 metadata:
   name: openstack-cloud-controller-manager
   namespace: kube-system
+  annotations:
+    argocd.argoproj.io/sync-wave: "0"

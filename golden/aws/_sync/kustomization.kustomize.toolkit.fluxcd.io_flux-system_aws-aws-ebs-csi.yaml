@@ -1,0 +1,16 @@
+apiVersion: kustomize.toolkit.fluxcd.io/v1
+kind: Kustomization
+metadata:
+  name: aws-aws-ebs-csi
+  namespace: flux-system
+spec:
+  deletionPolicy: Orphan
+  interval: 10m
+  path: ./aws-ebs-csi
+  prune: true
+  retryInterval: 1m
+  sourceRef:
+    kind: OCIRepository
+    name: aws
+  timeout: 10m
+  wait: true

@@ -1,0 +1,18 @@
+apiVersion: kustomize.toolkit.fluxcd.io/v1
+kind: Kustomization
+metadata:
+  name: kind-datashim
+  namespace: flux-system
+spec:
+  deletionPolicy: Orphan
+  dependsOn:
+  - name: kind.namespaces
+  interval: 10m
+  path: ./datashim
+  prune: true
+  retryInterval: 1m
+  sourceRef:
+    kind: GitRepository
+    name: kind
+  timeout: 10m
+  wait: true

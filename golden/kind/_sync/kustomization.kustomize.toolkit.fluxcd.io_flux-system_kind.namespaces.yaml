@@ -1,0 +1,16 @@
+apiVersion: kustomize.toolkit.fluxcd.io/v1
+kind: Kustomization
+metadata:
+  name: kind.namespaces
+  namespace: flux-system
+spec:
+  deletionPolicy: Orphan
+  interval: 10m
+  path: ./_namespaces
+  prune: true
+  retryInterval: 1m
+  sourceRef:
+    kind: GitRepository
+    name: kind
+  timeout: 10m
+  wait: true
