@@ -30,6 +30,36 @@ package schema
 
 	// A folder with a kustomization.
 	kustomize?: #Text
+
+	helm?:  #Helm
+	kfdef?: #KfDef
+}
+
+// #Helm is a chart, rendered for the cluster's facts in the instance's namespace.
+#Helm: {
+	// A folder, an archive, an oci:// reference, or a chart's name in repo.
+	chart!: #Text
+
+	// The URL of a chart repository.
+	repo?: #Text
+
+	// The version of a remote chart.
+	version?: #Text
+
+	// Defaults to the instance's name.
+	release?: #Text
+	values?: {...}
+
+	// What to do with install and upgrade hooks, which become plain objects if kept.
+	hooks?: "keep" | "drop"
+}
+
+// #KfDef is a Kubeflow KfDef file.
+#KfDef: {
+	file!: #Text
+
+	// The folder that stands for each of the file's repos.
+	repos?: [string]: #Text
 }
 
 // #Functions is a list, or a struct ordered by key, which other files can extend.

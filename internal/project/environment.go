@@ -179,11 +179,13 @@ func (pkg *cuePackage) sources(list *doc.Node) ([]Source, findings.List) {
 	var found findings.List
 	for _, item := range list.Items() {
 		if item.Len() != 1 {
-			found = append(found, findings.Configf(item.Pos(), "A source takes exactly one of `yaml` and `kustomize`.").
+			found = append(found, findings.Configf(item.Pos(), "A source takes exactly one of `yaml`, `kustomize`, `helm` and `kfdef`.").
 				WithFix("list each source as an item of its own"))
 			continue
 		}
-		sources = append(sources, pkg.source(item.Get("yaml").Str(), item.Get("kustomize").Str(), item.Fields()[0].Value.Pos()))
+		source := pkg.source(item.Get("yaml").Str(), item.Get("kustomize").Str(), item.Fields()[0].Value.Pos())
+		mistakes, _ := findings.From(cmp.Or(doc.Decode(item.Get("helm"), &source.Helm, "helm"), doc.Decode(item.Get("kfdef"), &source.KfDef, "kfdef")))
+		sources, found = append(sources, source), append(found, mistakes...)
 	}
 	return sources, found
 }

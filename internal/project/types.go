@@ -66,12 +66,14 @@ type Requires struct {
 	Pos    doc.Pos
 }
 
-// A Source names manifests in files. Exactly one of YAML and Kustomize is set.
+// A Source names manifests in files. Exactly one of YAML, Kustomize, Helm and KfDef is set.
 type Source struct {
 	// YAML is a glob, relative to Dir.
 	YAML string
 	// Kustomize is a folder, relative to Dir.
 	Kustomize string
+	Helm      *Helm
+	KfDef     *KfDef
 	// FS is the project, or the embedded module.
 	FS fs.FS
 	// Dir is the folder, in FS, of the CUE package that names the source.
@@ -79,6 +81,23 @@ type Source struct {
 	// Prefix goes before the names of FS's files in positions.
 	Prefix string
 	Pos    doc.Pos
+}
+
+// Helm is a chart and its values.
+type Helm struct {
+	Chart   string    `json:"chart"`
+	Repo    string    `json:"repo"`
+	Version string    `json:"version"`
+	Release string    `json:"release"`
+	Values  *doc.Node `json:"values"`
+	// Hooks is "keep", "drop" or empty.
+	Hooks string `json:"hooks"`
+}
+
+// KfDef is a KfDef file, and the folder that stands for each of its repos.
+type KfDef struct {
+	File  string            `json:"file"`
+	Repos map[string]string `json:"repos"`
 }
 
 // Checks tunes the findings of an environment or an instance.
