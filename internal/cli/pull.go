@@ -1,24 +1,28 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 
 	"github.com/spf13/cobra"
 
 	"sluice.dev/sluice/internal/publish"
+	"sluice.dev/sluice/internal/publish/cosign"
 	"sluice.dev/sluice/internal/report"
 	"sluice.dev/sluice/internal/tree"
 )
 
 func (a *app) pullCommand() *cobra.Command {
-	var out string
+	var out, key string
+	var registry registryFlags
 	cmd := &cobra.Command{
 		Use:   "pull LOCATION --out DIR",
 		Short: "Fetch and verify a published tree",
 		Long: `Pull fetches one environment's tree, checks it against its digest, and writes it to a folder.
+With --key, an OCI artifact must also carry that key's signature.
 
 LOCATION is git+URL#BRANCH[:PATH], oci://HOST/REPO[:TAG|@DIGEST] or oci-layout://DIR:TAG.`,
-		Example: `  sluice pull oci://registry.example.com/fleet/kind:latest --out kind
+		Example: `  sluice pull oci://registry.example.com/fleet/kind:latest --out kind --key cosign.pub
   sluice pull git+dist/hydrated.git#hydrated/kind --out kind
   sluice pull oci-layout://dist/oci:kind --out kind`,
 		ValidArgsFunction: cobra.NoFileCompletions,
@@ -30,7 +34,14 @@ LOCATION is git+URL#BRANCH[:PATH], oci://HOST/REPO[:TAG|@DIGEST] or oci-layout:/
 			if err != nil {
 				return err
 			}
-			pulled, err := publish.Pull(cmd.Context(), location)
+			options, err := registry.options(cmd)
+			if err = cmp.Or(err, refuseEmpty(cmd, "key")); err == nil && key != "" {
+				options.VerifyWith, err = cosign.ReadPublicKey(key)
+			}
+			if err != nil {
+				return err
+			}
+			pulled, err := publish.Pull(cmd.Context(), location, publish.Options{OCI: options})
 			if err != nil {
 				return err
 			}
@@ -42,11 +53,16 @@ LOCATION is git+URL#BRANCH[:PATH], oci://HOST/REPO[:TAG|@DIGEST] or oci-layout:/
 				return err
 			}
 			a.document.Environments = []treeSummary{{Name: pulled.Environment, Objects: len(all), Digest: pulled.Digest}}
+			if key != "" {
+				a.notef("Verified the signature with %s.", key)
+			}
 			a.notef("Pulled %s (%s, %s) to %s.", pulled.Environment, report.Count(len(all), "object"), pulled.Digest, out)
 			return nil
 		},
 	}
 	cmd.Flags().StringVar(&out, "out", "", "write the tree to this `folder`")
+	cmd.Flags().StringVar(&key, "key", "", "require a signature by this cosign public key `file`")
+	registry.register(cmd)
 	cobra.CheckErr(cmd.MarkFlagDirname("out"))
 	return cmd
 }
