@@ -22,7 +22,11 @@ import (
 	"sluice.dev/sluice/internal/publish/guard"
 )
 
-const defaultTimeout = 2 * time.Minute
+const (
+	defaultTimeout = 2 * time.Minute
+	// The waits for a registry to see a blob double from the first to the last.
+	firstBlobWait, lastBlobWait = 100 * time.Millisecond, 2 * time.Second
+)
 
 // A hiddenError is a denial to a login that the registry accepts. Many registries answer so for a repository that does not exist.
 type hiddenError struct{ denial error }
@@ -91,8 +95,12 @@ func isDenial(err error) bool {
 
 func isAbsence(err error) bool {
 	reply, ok := errors.AsType[*transport.Error](err)
-	return ok && (reply.StatusCode == http.StatusNotFound ||
-		slices.ContainsFunc(reply.Errors, func(d transport.Diagnostic) bool { return d.Code == transport.NameUnknownErrorCode }))
+	return ok && reply.StatusCode == http.StatusNotFound || hasCode(err, transport.NameUnknownErrorCode)
+}
+
+func hasCode(err error, code transport.ErrorCode) bool {
+	reply, ok := errors.AsType[*transport.Error](err)
+	return ok && slices.ContainsFunc(reply.Errors, func(d transport.Diagnostic) bool { return d.Code == code })
 }
 
 func (r *registry) manifest(ctx context.Context, reference string) (blob, error) {
@@ -191,8 +199,21 @@ func (r *registry) tag(ctx context.Context, name string, manifest blob) error {
 	return r.put(ctx, r.repository.Tag(name), manifest)
 }
 
+// put waits out a blob that is unknown for a moment, as it is in Distribution while a rival uploads the same one.
 func (r *registry) put(ctx context.Context, ref name.Reference, manifest blob) error {
-	return r.call(ctx, func(ctx context.Context) error { return r.pusher.Put(ctx, ref, rawManifest(manifest)) })
+	return r.call(ctx, func(ctx context.Context) error {
+		for wait := firstBlobWait; ; wait *= 2 {
+			err := r.pusher.Put(ctx, ref, rawManifest(manifest))
+			if wait > lastBlobWait || !hasCode(err, transport.ManifestBlobUnknownErrorCode) {
+				return err
+			}
+			select {
+			case <-ctx.Done():
+				return err
+			case <-time.After(wait):
+			}
+		}
+	})
 }
 
 // rawManifest has its bytes pushed as they are.

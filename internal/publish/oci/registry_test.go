@@ -79,6 +79,19 @@ func TestARefusedLoginIsNotANewRepository(t *testing.T) {
 	require.ErrorContains(t, err, "docker login")
 }
 
+func TestABlobThatIsUnknownForAMomentIsWaitedFor(t *testing.T) {
+	var puts atomic.Int32
+	at := serve(t, func(w http.ResponseWriter, r *http.Request) bool {
+		unknown := r.Method == http.MethodPut && strings.Contains(r.URL.Path, "/manifests/") && puts.Add(1) == 1
+		if unknown {
+			deny(w, http.StatusBadRequest, "MANIFEST_BLOB_UNKNOWN")
+		}
+		return unknown
+	})
+	mustPublish(t, at, "a", "", Options{})
+	requireHolds(t, at, "a", Options{})
+}
+
 func TestASilentRegistryTimesOut(t *testing.T) {
 	at := serve(t, func(_ http.ResponseWriter, r *http.Request) bool {
 		<-r.Context().Done()
