@@ -37,16 +37,7 @@ func TestFluxBuildsEveryGoldenFile(t *testing.T) {
 		config := testbed.Files{"sync.yaml": fmt.Sprintf(fluxKustomization, environment)}.Write(t)
 		built := testbed.ReadObjects(t, testbed.Run(t, "flux", "build", "kustomization", environment,
 			"--dry-run", "--path", tree, "--kustomization-file", filepath.Join(config, "sync.yaml")))
-
-		for _, object := range built {
-			labels, _ := object.Get("metadata", "labels").(map[string]any)
-			delete(labels, "kustomize.toolkit.fluxcd.io/name")
-			delete(labels, "kustomize.toolkit.fluxcd.io/namespace")
-			if len(labels) == 0 {
-				delete(object["metadata"].(map[string]any), "labels")
-			}
-		}
-		testbed.AssertSame(t, goldenObjects(t, environment), built)
+		testbed.AssertSame(t, goldenObjects(t, environment), withoutFluxLabels(built))
 	})
 }
 
