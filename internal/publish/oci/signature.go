@@ -16,9 +16,9 @@ import (
 )
 
 const (
-	payloadType      types.MediaType = "application/vnd.dev.cosign.simplesigning.v1+json"
-	bundleTypePrefix                 = "application/vnd.dev.sigstore.bundle"
-	proofAnnotation                  = "dev.cosignproject.cosign/signature"
+	payloadType      = "application/vnd.dev.cosign.simplesigning.v1+json"
+	bundleTypePrefix = "application/vnd.dev.sigstore.bundle"
+	proofAnnotation  = "dev.cosignproject.cosign/signature"
 
 	maxPayloadBytes = 1 << 20
 	// signAttempts allows for a rival that replaces the list of signatures while this one is added.
