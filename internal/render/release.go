@@ -9,6 +9,7 @@ import (
 	"sluice.dev/sluice/internal/findings"
 	"sluice.dev/sluice/internal/objects"
 	"sluice.dev/sluice/internal/project"
+	"sluice.dev/sluice/internal/source"
 	"sluice.dev/sluice/internal/tree"
 )
 
@@ -50,8 +51,8 @@ func (r *Renderer) Restored(t *tree.Tree) (*Result, error) {
 			result.Input.Requirements = append(result.Input.Requirements, check.Requirement{Bundle: instance.Name, APIs: bundle.Requires.APIs})
 		}
 	}
-	for _, source := range env.CRDs {
-		crds, _ := r.sources.Load(source) // As with the bundles, what is broken today must not stop the way back.
+	for _, files := range env.CRDs {
+		crds, _ := r.sources.Load(files, source.Target{}) // As with the bundles, what is broken today must not stop the way back.
 		result.Input.ClusterCRDs = append(result.Input.ClusterCRDs, crds...)
 	}
 	return result, nil

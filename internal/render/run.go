@@ -10,6 +10,7 @@ import (
 	"sluice.dev/sluice/internal/gitops"
 	"sluice.dev/sluice/internal/objects"
 	"sluice.dev/sluice/internal/project"
+	"sluice.dev/sluice/internal/source"
 	"sluice.dev/sluice/internal/tree"
 )
 
@@ -86,6 +87,7 @@ func (r *run) report(found findings.List, bundle string) {
 
 // load evaluates every instance and reads its sources.
 func (r *run) load() {
+	r.clusterCRDs = r.read(r.env.CRDs, source.Target{})
 	for _, stated := range r.env.Instances {
 		bundle, err := r.project.Evaluate(r.env, stated)
 		if !r.record(err, stated.Name) {
@@ -97,22 +99,21 @@ func (r *run) load() {
 				instance.objects = append(instance.objects, o)
 			}
 		}
-		instance.objects = append(instance.objects, r.read(bundle.Sources, stated.Name)...)
+		instance.objects = append(instance.objects, r.read(bundle.Sources, r.target(instance))...)
 		for _, o := range instance.objects {
 			o.Bundle = stated.Name
 		}
 		r.instances = append(r.instances, instance)
 	}
-	r.clusterCRDs = r.read(r.env.CRDs, "")
 	r.scopes = objects.ScopesOf(slices.Concat(r.clusterCRDs, r.instanceObjects()))
 }
 
-func (r *run) read(sources []project.Source, bundle string) []*objects.Object {
+func (r *run) read(sources []project.Source, target source.Target) []*objects.Object {
 	var all []*objects.Object
-	for _, source := range sources {
-		read, found := r.sources.Load(source)
+	for _, stated := range sources {
+		read, found := r.sources.Load(stated, target)
 		all = append(all, read...)
-		r.report(found, bundle)
+		r.report(found, target.Instance)
 	}
 	return all
 }

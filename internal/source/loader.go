@@ -33,7 +33,7 @@ func NewLoader() *Loader {
 }
 
 // Load returns a source's objects, which are the caller's to edit. There may be both objects and findings.
-func (l *Loader) Load(source project.Source) ([]*objects.Object, findings.List) {
+func (l *Loader) Load(source project.Source, target Target) ([]*objects.Object, findings.List) {
 	written := cmp.Or(source.Kustomize, source.YAML)
 	if strings.Contains(written, "://") || strings.HasPrefix(written, "git@") {
 		return nil, findings.List{remoteFinding(written).At(source.Pos)}

@@ -39,7 +39,7 @@ func (l layout) fs() fstest.MapFS {
 
 func (l layout) load(source project.Source) ([]*objects.Object, findings.List) {
 	source.FS, source.Dir, source.Pos = l.fs(), "env", doc.Pos{File: "env/e.cue", Line: 7}
-	return NewLoader().Load(source)
+	return NewLoader().Load(source, Target{})
 }
 
 func configMap(name string) string {
@@ -79,8 +79,8 @@ func TestYAMLMistakes(t *testing.T) {
 
 func TestASourceIsReadOnceAndCloned(t *testing.T) {
 	loader, source := NewLoader(), project.Source{YAML: "a.yaml", Prefix: "builtin:", FS: layout{"a.yaml": configMap("a")}.fs()}
-	first, _ := loader.Load(source)
-	second, _ := loader.Load(source)
+	first, _ := loader.Load(source, Target{})
+	second, _ := loader.Load(source, Target{})
 	assert.NotSame(t, first[0], second[0])
 	assert.Same(t, first[0].Root, second[0].Root)
 	assert.Equal(t, "builtin:a.yaml:1", first[0].Pos().String())
