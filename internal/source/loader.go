@@ -1,4 +1,4 @@
-// Package source reads the manifests that a bundle takes from files: plain YAML, and kustomizations.
+// Package source reads the manifests that a bundle takes from files: plain YAML, kustomizations and charts.
 package source
 
 import (
@@ -12,12 +12,14 @@ import (
 	"sluice.dev/sluice/internal/findings"
 	"sluice.dev/sluice/internal/objects"
 	"sluice.dev/sluice/internal/project"
+	"sluice.dev/sluice/internal/source/helm"
 )
 
 // A Loader reads each distinct source once, however many environments name it. It is safe for concurrent use.
 type Loader struct {
-	mu    sync.Mutex
-	reads map[key]func() ([]*objects.Object, findings.List)
+	mu     sync.Mutex
+	reads  map[key]func() ([]*objects.Object, findings.List)
+	charts map[chartKey]func() (*helm.Chart, findings.List)
 }
 
 // A key is what a source reads, wherever it was named.
@@ -29,12 +31,18 @@ type key struct {
 
 // NewLoader returns a Loader that has read nothing.
 func NewLoader() *Loader {
-	return &Loader{reads: map[key]func() ([]*objects.Object, findings.List){}}
+	return &Loader{
+		reads:  map[key]func() ([]*objects.Object, findings.List){},
+		charts: map[chartKey]func() (*helm.Chart, findings.List){},
+	}
 }
 
 // Load returns a source's objects, which are the caller's to edit. There may be both objects and findings.
 func (l *Loader) Load(source project.Source, target Target) ([]*objects.Object, findings.List) {
 	written := cmp.Or(source.Kustomize, source.YAML)
+	if source.Helm != nil {
+		written = source.Helm.Chart
+	}
 	if strings.Contains(written, "://") || strings.HasPrefix(written, "git@") {
 		return nil, findings.List{remoteFinding(written).At(source.Pos)}
 	}
@@ -42,7 +50,13 @@ func (l *Loader) Load(source project.Source, target Target) ([]*objects.Object, 
 	if err != nil {
 		return nil, findings.List{pathFinding(written, err).At(source.Pos)}
 	}
-	shared, found := l.reader(source, name)()
+	var shared []*objects.Object
+	var found findings.List
+	if source.Helm != nil {
+		shared, found = l.localChart(source, name, target)
+	} else {
+		shared, found = l.reader(source, name)()
+	}
 	all := make([]*objects.Object, len(shared))
 	for i, o := range shared {
 		all[i] = o.Clone()

@@ -36,7 +36,7 @@ func holdSchema(alone bool) (release func()) {
 	}
 }
 
-// silence hides kustomize's notices, which it writes straight to os.Stderr and the standard log.
+// silence hides kustomize's and Helm's notices, which they write straight to os.Stderr and the standard log.
 // Code that took os.Stderr before the build still reaches the terminal.
 func silence() (restore func()) {
 	silenced.Lock()
@@ -56,8 +56,8 @@ func silence() (restore func()) {
 	}
 }
 
-// notice matches all that a build logs, short of the last words of a log.Fatal.
-var notice = regexp.MustCompile(`well-defined vars that were never replaced|Unexpected replacement type|Warning: `)
+// notice matches all that kustomize and Helm log, short of the last words of a log.Fatal.
+var notice = regexp.MustCompile(`well-defined vars that were never replaced|Unexpected replacement type|[Ww]arning: |Skipping|\b(INFO|WARN|ERROR) `)
 
 type withoutNotices struct{ to io.Writer }
 

@@ -1,0 +1,96 @@
+package source
+
+import (
+	"cmp"
+	"io/fs"
+	"sync"
+
+	"sluice.dev/sluice/internal/doc"
+	"sluice.dev/sluice/internal/findings"
+	"sluice.dev/sluice/internal/objects"
+	"sluice.dev/sluice/internal/project"
+	"sluice.dev/sluice/internal/source/helm"
+)
+
+// A chartKey is where a chart's files are.
+type chartKey struct {
+	fsys         any
+	prefix, name string
+}
+
+// localChart renders a chart that lies in the project.
+func (l *Loader) localChart(source project.Source, name string, target Target) ([]*objects.Object, findings.List) {
+	if source.Helm.Version != "" || source.Helm.Repo != "" {
+		return nil, findings.List{findings.Configf(doc.Pos{}, "`repo` and `version` pick a remote chart, and %q is read from the project.", source.Helm.Chart).
+			WithFix("remove them")}
+	}
+	return l.renderChart(newFiles(source.FS, source.Prefix), name, source.Helm, target)
+}
+
+// renderChart renders the chart in a folder or an archive. The chart is read once, and equal releases share
+// their objects, so the caller must clone them. A finding that has no place is about the source itself.
+func (l *Loader) renderChart(files *files, name string, stated *project.Helm, target Target) ([]*objects.Object, findings.List) {
+	defer silence()() // Helm logs the values that it cannot merge, and they may be secret.
+	chart, found := l.chartOpener(files, name)()
+	if chart == nil {
+		return nil, found
+	}
+	return chart.Render(helm.Release{
+		Name:       cmp.Or(stated.Release, target.Instance),
+		Namespace:  cmp.Or(target.Namespace, "default"),
+		Values:     stated.Values,
+		Hooks:      stated.Hooks,
+		Kubernetes: target.Cluster.Minor(),
+		APIs:       target.APIs(),
+	})
+}
+
+func (l *Loader) chartOpener(files *files, name string) func() (*helm.Chart, findings.List) {
+	k := chartKey{identity(files.fsys), files.prefix, name}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.charts[k] == nil {
+		l.charts[k] = sync.OnceValues(func() (*helm.Chart, findings.List) { return helm.Open(chartStore{files}, name) })
+	}
+	return l.charts[k]
+}
+
+// chartStore is files as a [helm.Store].
+type chartStore struct{ files *files }
+
+func (s chartStore) Join(dir, written string) (string, error) {
+	name, err := join(dir, written)
+	return name, asPathFinding(written, err)
+}
+
+func (s chartStore) Resolve(name string) (string, fs.FileInfo, error) {
+	found, err := s.files.find(name)
+	if err != nil {
+		return "", nil, pathFinding(name, err)
+	}
+	info, err := fs.Lstat(s.files.fsys, found.name)
+	return found.name, info, asPathFinding(name, err)
+}
+
+func (s chartStore) ReadDir(name string) ([]fs.DirEntry, error) {
+	found, err := s.files.find(name)
+	if err != nil {
+		return nil, pathFinding(name, err)
+	}
+	entries, err := fs.ReadDir(s.files.fsys, found.name)
+	return entries, asPathFinding(name, err)
+}
+
+func (s chartStore) ReadFile(name string) ([]byte, error) {
+	data, err := s.files.read(name)
+	return data, asPathFinding(name, err)
+}
+
+func (s chartStore) Shown(name string) string { return s.files.shown(name) }
+
+func asPathFinding(name string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return pathFinding(name, err)
+}

@@ -1,0 +1,111 @@
+// Package helm renders a chart with Helm's own engine, into the objects that `helm template` prints.
+package helm
+
+import (
+	"cmp"
+	"io/fs"
+	"slices"
+	"strings"
+	"sync"
+
+	"helm.sh/helm/v4/pkg/chart/loader/archive"
+	chart "helm.sh/helm/v4/pkg/chart/v2"
+	"helm.sh/helm/v4/pkg/chart/v2/loader"
+
+	"sluice.dev/sluice/internal/doc"
+	"sluice.dev/sluice/internal/findings"
+)
+
+const metadataFile = "Chart.yaml"
+
+// A Store holds charts. Its errors are findings.
+type Store interface {
+	// Join returns the name of a path that was written in dir.
+	Join(dir, written string) (string, error)
+	// Resolve follows links, and returns the name that they lead to.
+	Resolve(name string) (resolved string, info fs.FileInfo, err error)
+	ReadDir(name string) ([]fs.DirEntry, error)
+	ReadFile(name string) ([]byte, error)
+	// Shown returns a file's name as positions give it.
+	Shown(name string) string
+}
+
+// A Chart is the files of a chart and of all that it depends on. It is safe for concurrent use.
+type Chart struct {
+	files []file
+	// shown finds a file by its first byte. Helm renames files under aliases, but never copies their content.
+	shown map[*byte]string
+
+	mu      sync.Mutex
+	renders map[renderKey]func() result
+}
+
+// A file has a name within its chart, and another in positions.
+type file struct {
+	name, shown string
+	data        []byte
+}
+
+// Open reads a chart from a folder or an archive.
+func Open(store Store, name string) (*Chart, findings.List) {
+	files, err := newReader(store).open(name)
+	if err != nil {
+		return nil, placed(err, doc.Pos{})
+	}
+	c := &Chart{files: files, shown: map[*byte]string{}, renders: map[renderKey]func() result{}}
+	for _, f := range files {
+		if len(f.data) > 0 {
+			c.shown[&f.data[0]] = f.shown
+		}
+	}
+	return c, nil
+}
+
+// at returns a line of the file that holds data.
+func (c *Chart) at(data []byte, line int) doc.Pos {
+	if len(data) == 0 {
+		return doc.Pos{}
+	}
+	return doc.Pos{File: c.shown[&data[0]], Line: line}
+}
+
+// load returns a chart that is the caller's own, since Helm edits it on the way.
+func load(files []file) (*chart.Chart, error) {
+	buffered := make([]*archive.BufferedFile, len(files))
+	for i, f := range files {
+		buffered[i] = &archive.BufferedFile{Name: f.name, Data: f.data}
+	}
+	loaded, err := loader.LoadFiles(buffered)
+	if err != nil {
+		return nil, loadFinding(files, err)
+	}
+	// Helm lists subcharts in the order of a Go map.
+	for _, c := range family(loaded) {
+		slices.SortFunc(c.Dependencies(), func(a, b *chart.Chart) int {
+			return cmp.Or(cmp.Compare(a.Name(), b.Name()), cmp.Compare(a.Metadata.Version, b.Metadata.Version))
+		})
+	}
+	return loaded, nil
+}
+
+// family returns a chart and all the charts below it.
+func family(c *chart.Chart) []*chart.Chart {
+	all := []*chart.Chart{c}
+	for _, sub := range c.Dependencies() {
+		all = append(all, family(sub)...)
+	}
+	return all
+}
+
+// declared returns the line of a chart's metadata that holds text.
+func declared(files []file, text string) doc.Pos {
+	for _, f := range files {
+		if f.name != metadataFile && f.name != "requirements.yaml" {
+			continue
+		}
+		if before, _, found := strings.Cut(string(f.data), text); found {
+			return doc.Pos{File: f.shown, Line: strings.Count(before, "\n") + 1}
+		}
+	}
+	return doc.Pos{}
+}

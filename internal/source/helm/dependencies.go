@@ -1,0 +1,62 @@
+package helm
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	chart "helm.sh/helm/v4/pkg/chart/v2"
+	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
+
+	"sluice.dev/sluice/internal/doc"
+	"sluice.dev/sluice/internal/findings"
+)
+
+// complete adds the file:// dependencies that charts/ lacks, as `helm dependency build` would.
+// dir is the chart's folder, and is empty for an archive.
+func (r *reader) complete(files []file, dir string) ([]file, error) {
+	parent, err := load(files)
+	if err != nil {
+		return nil, err
+	}
+	vendored := parent.Dependencies()
+	var added []*chart.Chart
+	for i, wanted := range parent.Metadata.Dependencies {
+		named := func(c *chart.Chart) bool { return c.Name() == wanted.Name }
+		fits := func(c *chart.Chart) bool {
+			return named(c) && (wanted.Version == "" || chartutil.IsCompatibleRange(wanted.Version, c.Metadata.Version))
+		}
+		if slices.ContainsFunc(vendored, named) || slices.ContainsFunc(added, fits) {
+			continue
+		}
+		pos := declared(files, "name: "+wanted.Name+"\n").Or(declared(files, "dependencies:"))
+		inner, err := r.dependency(wanted, dir)
+		if err != nil {
+			return nil, placed(err, pos)
+		}
+		sub, err := load(inner)
+		if err != nil {
+			return nil, err
+		}
+		if !fits(sub) {
+			return nil, findings.Configf(pos, "The chart needs %s %s, but %s holds %s %s.", wanted.Name, wanted.Version, wanted.Repository, sub.Name(), sub.Metadata.Version).
+				WithFix("correct the dependency's name or version")
+		}
+		added = append(added, sub)
+		files = append(files, below(fmt.Sprintf("charts/dependency %d", i), inner)...)
+	}
+	return files, nil
+}
+
+func (r *reader) dependency(wanted *chart.Dependency, dir string) ([]file, error) {
+	written, isLocal := strings.CutPrefix(wanted.Repository, "file://")
+	if !isLocal || dir == "" {
+		return nil, findings.Configf(doc.Pos{}, "The chart depends on %s, which is not in its charts/ folder.", wanted.Name).
+			WithFix("run `helm dependency build` on the chart, and keep what it puts in charts/")
+	}
+	name, err := r.store.Join(dir, written)
+	if err != nil {
+		return nil, err
+	}
+	return r.open(name)
+}

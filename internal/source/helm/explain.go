@@ -1,0 +1,91 @@
+package helm
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+
+	"sluice.dev/sluice/internal/doc"
+	"sluice.dev/sluice/internal/findings"
+)
+
+var (
+	subchartFailure = regexp.MustCompile(`error unpacking subchart (.+?) in \S*: `)
+	fileFailure     = regexp.MustCompile(`^cannot load (\S+): `)
+	yamlFailure     = regexp.MustCompile(`yaml: line (\d+): (.*)`)
+	refusal         = regexp.MustCompile(`(?s)^execution error at \(.*?:\d+:\d+\): (.*)`)
+	// lead matches all that comes before the cause of a template's error, which may quote the user's values.
+	lead = regexp.MustCompile(`(?s)^.*(?:parse error at \(.*?\):|executing ".*?" at <.*?>:|gotpl:\d+:)\s*`)
+	// expression matches what a template was evaluating.
+	expression = regexp.MustCompile(`executing "[^"]*" at <(\$?\w*\.[\w.]+)>:`)
+)
+
+// placed returns err's findings, with pos on those that have no place.
+func placed(err error, pos doc.Pos) findings.List {
+	found, isMistake := findings.From(err)
+	if !isMistake {
+		return findings.List{findings.Configf(pos, "The chart cannot be read: %v.", err)}
+	}
+	all := make(findings.List, len(found))
+	for i, finding := range found {
+		all[i] = finding.At(finding.Pos().Or(pos))
+	}
+	return all
+}
+
+// loadFinding places an error of Helm's loader in the file that it is about.
+func loadFinding(files []file, err error) findings.Finding {
+	cause, dir, name, line := err.Error(), "", metadataFile, 1
+	for _, match := range subchartFailure.FindAllStringSubmatch(cause, -1) {
+		dir += "charts/" + match[1] + "/"
+	}
+	cause = subchartFailure.ReplaceAllString(cause, "")
+	if match := fileFailure.FindStringSubmatch(cause); match != nil {
+		name, cause = match[1], cause[len(match[0]):]
+	}
+	if match := yamlFailure.FindStringSubmatch(cause); match != nil {
+		line, _ = strconv.Atoi(match[1]) // The pattern takes only digits.
+		cause = match[2]
+	}
+	for _, f := range files {
+		if f.name == dir+name {
+			return findings.Configf(doc.Pos{File: f.shown, Line: line}, "Helm cannot load this file: %s", sentence(cause)).WithFix("correct the file")
+		}
+	}
+	return findings.Configf(doc.Pos{}, "Helm cannot load the chart's %s%s: %s", dir, name, sentence(cause)).WithFix("correct the chart")
+}
+
+// templateFinding places an error of Helm's engine at the innermost template that it names.
+func (c *Chart) templateFinding(templates map[string][]byte, err error) findings.Finding {
+	text := err.Error()
+	var pos doc.Pos
+	last := -1
+	for name, data := range templates {
+		for _, match := range regexp.MustCompile(`(?:^|[\s(])`+regexp.QuoteMeta(name)+`:(\d+)`).FindAllStringSubmatchIndex(text, -1) {
+			if line, _ := strconv.Atoi(text[match[2]:match[3]]); match[0] > last {
+				last, pos = match[0], c.at(data, line)
+			}
+		}
+	}
+	if match := refusal.FindStringSubmatch(text); match != nil {
+		return findings.Configf(pos, "The chart refuses these values: %s", sentence(match[1])).WithFix("change the source's `values` as the chart asks")
+	}
+	cause := sentence(lead.ReplaceAllString(text, ""))
+	if strings.HasPrefix(text, "parse error") {
+		return findings.Configf(pos, "This template does not parse: %s", cause).WithFix("correct the template")
+	}
+	where := ""
+	if all := expression.FindAllStringSubmatch(text, -1); all != nil {
+		where = " at " + all[len(all)-1][1]
+	}
+	return findings.Configf(pos, "This template fails%s: %s", where, cause).WithFix("give it the values that it expects, or correct the template")
+}
+
+// sentence puts text on one line, with a full stop.
+func sentence(text string) string {
+	text = strings.Join(strings.Fields(text), " ")
+	if strings.HasSuffix(text, "!") || strings.HasSuffix(text, "?") {
+		return text
+	}
+	return strings.TrimSuffix(text, ".") + "."
+}

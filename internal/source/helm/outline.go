@@ -1,0 +1,160 @@
+package helm
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"sluice.dev/sluice/internal/doc"
+)
+
+// hole stands for a template's action, which may print anything.
+const hole = "\x00"
+
+var (
+	action   = regexp.MustCompile(`(?s)\{\{-?\s*/\*.*?\*/\s*-?\}\}|\{\{.*?\}\}`)
+	keyValue = regexp.MustCompile(`^["']?([^\s"'#\x00]+?)["']?:(?:[ \x00].*)?$`)
+)
+
+// An outline is the YAML that a template spells out, read by indentation alone. It gives a printed value
+// the line that wrote it if only one can have, and otherwise the line of the nearest field around it.
+type outline struct {
+	pos    doc.Pos
+	indent int
+	// key is empty for a document and for a list's item.
+	key, value string
+	children   []*outline
+}
+
+// outlineOf returns an outline whose children are the template's documents.
+func outlineOf(top doc.Pos, template string) *outline {
+	template = action.ReplaceAllStringFunc(template, func(text string) string {
+		return hole + strings.Repeat("\n"+hole, strings.Count(text, "\n"))
+	})
+	whole := &outline{pos: top}
+	var open []*outline
+	for i, line := range strings.Split(template, "\n") {
+		pos := doc.Pos{File: top.File, Line: i + 1}
+		text := strings.TrimSpace(line)
+		// Columns count double, so that a dash can lie between its list's key and its own fields.
+		indent := 2 * (len(line) - len(strings.TrimLeft(line, " ")))
+		push := func(node *outline) {
+			if open == nil {
+				open = []*outline{{pos: pos, indent: -1}}
+				whole.children = append(whole.children, open[0])
+			}
+			for open[len(open)-1].indent >= node.indent {
+				open = open[:len(open)-1]
+			}
+			parent := open[len(open)-1]
+			parent.children, open = append(parent.children, node), append(open, node)
+		}
+		if strings.HasPrefix(line, "---") {
+			open = nil
+			continue
+		}
+		if text == "-" || strings.HasPrefix(text, "- ") {
+			rest := strings.TrimSpace(text[1:])
+			push(&outline{pos: pos, indent: indent + 1, value: rest})
+			indent, text = indent+2*(len(text)-len(rest)), rest
+		}
+		if match := keyValue.FindStringSubmatch(text); match != nil {
+			_, value, _ := strings.Cut(text[len(match[1]):], ":")
+			push(&outline{pos: pos, indent: indent, key: match[1], value: value})
+		}
+	}
+	return whole
+}
+
+// place returns a printed document with the template's positions.
+func (o *outline) place(root *doc.Node) *doc.Node {
+	fitting := o.where(func(document *outline) bool {
+		return len(document.fields("kind")) > 0 && document.allows(root, "kind") && document.allows(root, "metadata", "name")
+	})
+	if len(fitting) != 1 {
+		return root.AllAt(o.pos)
+	}
+	return fitting[0].apply(root)
+}
+
+func (o *outline) apply(n *doc.Node) *doc.Node {
+	switch n.Kind() {
+	case doc.MapKind:
+		fields := slices.Clone(n.Fields())
+		for i, field := range fields {
+			fitting := slices.DeleteFunc(o.fields(field.Key), func(line *outline) bool { return !line.canPrint(field.Value) })
+			fields[i].Value = o.applyOne(fitting, field.Value)
+		}
+		return doc.Map(fields...).At(o.pos)
+	case doc.ListKind:
+		items := slices.Clone(n.Items())
+		fitting, uses := make([][]*outline, len(items)), map[*outline]int{}
+		for i, item := range items {
+			fitting[i] = o.where(func(line *outline) bool { return line.canBeItem(item) })
+			for _, line := range fitting[i] {
+				uses[line]++
+			}
+		}
+		for i, item := range items {
+			if len(fitting[i]) == 1 && uses[fitting[i][0]] > 1 {
+				fitting[i] = nil // Some of them may come from the values.
+			}
+			items[i] = o.applyOne(fitting[i], item)
+		}
+		return doc.List(items...).At(o.pos)
+	default:
+		return n.At(o.pos)
+	}
+}
+
+func (o *outline) applyOne(fitting []*outline, n *doc.Node) *doc.Node {
+	if len(fitting) != 1 {
+		return n.AllAt(o.pos)
+	}
+	return fitting[0].apply(n)
+}
+
+func (o *outline) where(test func(*outline) bool) []*outline {
+	return slices.DeleteFunc(slices.Clone(o.children), func(child *outline) bool { return !test(child) })
+}
+
+func (o *outline) fields(key string) []*outline {
+	return o.where(func(child *outline) bool { return child.key == key && key != "" })
+}
+
+// allows reports whether the value at keys can be what o spells out there, if it spells out anything.
+func (o *outline) allows(n *doc.Node, keys ...string) bool {
+	if len(keys) == 0 {
+		return o.canPrint(n)
+	}
+	lines := o.fields(keys[0])
+	return len(lines) == 0 || slices.ContainsFunc(lines, func(line *outline) bool { return line.allows(n.Get(keys[0]), keys[1:]...) })
+}
+
+func (o *outline) canBeItem(item *doc.Node) bool {
+	switch {
+	case o.key != "":
+		return false
+	case len(o.children) == 0:
+		return o.canPrint(item)
+	}
+	first := o.children[0].key
+	return item.Get(first) != nil && o.allows(item, first)
+}
+
+// canPrint reports whether the text after the key can give n.
+func (o *outline) canPrint(n *doc.Node) bool {
+	value, _, _ := strings.Cut(o.value, " #")
+	value = strings.TrimSpace(value)
+	switch {
+	case value == "" || strings.ContainsAny(value[:1], "|>[{&*!") || strings.Contains(value, `\`):
+		return true
+	case n.Kind() == doc.MapKind || n.Kind() == doc.ListKind:
+		return strings.HasPrefix(value, hole)
+	}
+	pieces := strings.Split(strings.Trim(value, `"'`), hole)
+	if len(pieces) == 1 {
+		return pieces[0] == n.Text()
+	}
+	return strings.HasPrefix(n.Text(), strings.TrimSpace(pieces[0])) && strings.HasSuffix(n.Text(), strings.TrimSpace(pieces[len(pieces)-1]))
+}

@@ -1,0 +1,169 @@
+package helm
+
+import (
+	"bytes"
+	"io/fs"
+	"path"
+	"regexp"
+	"slices"
+
+	"helm.sh/helm/v4/pkg/chart/loader/archive"
+	"helm.sh/helm/v4/pkg/ignore"
+
+	"sluice.dev/sluice/internal/doc"
+	"sluice.dev/sluice/internal/findings"
+)
+
+const byteOrderMark = "\ufeff"
+
+var packedSubchart = regexp.MustCompile(`^(charts/[^_./][^/]*/)*charts/[^_./][^/]*\.tgz$`)
+
+// A reader gathers the files of one chart.
+type reader struct {
+	store Store
+	// budget bounds what all the archives together unpack to.
+	budget *archive.BudgetedReader
+	// within holds the charts whose dependencies are being read.
+	within []string
+}
+
+func newReader(store Store) *reader {
+	return &reader{store: store, budget: archive.NewBudgetedReader(archive.MaxDecompressedChartSize, archive.MaxChartTarEntryCount)}
+}
+
+func (r *reader) open(name string) ([]file, error) {
+	resolved, info, err := r.store.Resolve(name)
+	if err != nil {
+		return nil, err
+	}
+	if !info.IsDir() {
+		data, err := r.store.ReadFile(name)
+		if err != nil {
+			return nil, err
+		}
+		files, err := r.unpack(r.store.Shown(name), data, 0)
+		if err != nil {
+			return nil, err
+		}
+		return r.complete(files, "")
+	}
+	if slices.Contains(r.within, resolved) {
+		return nil, findings.Configf(doc.Pos{}, "The chart in %q depends on itself.", name).WithFix("remove one of the dependencies")
+	}
+	r.within = append(r.within, resolved)
+	defer func() { r.within = r.within[:len(r.within)-1] }()
+
+	files, err := r.folder(name)
+	if err != nil {
+		return nil, err
+	}
+	return r.complete(files, name)
+}
+
+func (r *reader) unpack(shown string, data []byte, depth int) ([]file, error) {
+	if depth > archive.MaxChartDependencyDepth {
+		return nil, findings.Configf(doc.Pos{}, "%q lies more than %d archives deep.", shown, archive.MaxChartDependencyDepth).WithFix("flatten the chart")
+	}
+	entries, err := archive.LoadArchiveFilesWithBudget(bytes.NewReader(data), r.budget)
+	if err != nil {
+		return nil, findings.Configf(doc.Pos{}, "%q is not a chart's archive: %v.", shown, err).
+			WithFix("name the folder that holds Chart.yaml, or a file that `helm package` made")
+	}
+	files := make([]file, len(entries))
+	for i, entry := range entries {
+		files[i] = file{entry.Name, shown + "/" + entry.Name, entry.Data}
+	}
+	return r.unpackSubcharts(files, depth+1)
+}
+
+// unpackSubcharts turns the archives in charts/ into folders, so that their files have positions too.
+func (r *reader) unpackSubcharts(files []file, depth int) ([]file, error) {
+	var all []file
+	for _, f := range files {
+		if !packedSubchart.MatchString(f.name) {
+			all = append(all, f)
+			continue
+		}
+		inner, err := r.unpack(f.shown, f.data, depth)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, below(f.name+".d", inner)...)
+	}
+	return all, nil
+}
+
+func below(dir string, files []file) []file {
+	for i := range files {
+		files[i].name = dir + "/" + files[i].name
+	}
+	return files
+}
+
+func (r *reader) folder(dir string) ([]file, error) {
+	entries, err := r.store.ReadDir(dir)
+	if err != nil {
+		return nil, err
+	}
+	holds := func(name string) bool {
+		return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == name })
+	}
+	if !holds(metadataFile) {
+		return nil, findings.Configf(doc.Pos{}, "%q has no Chart.yaml, so it is not a chart.", dir).
+			WithFix("correct the path, which is relative to the folder of the file that names it")
+	}
+	rules := ignore.Empty()
+	if name := path.Join(dir, ignore.HelmIgnore); holds(ignore.HelmIgnore) {
+		text, err := r.store.ReadFile(name)
+		if err != nil {
+			return nil, err
+		}
+		if rules, err = ignore.Parse(bytes.NewReader(text)); err != nil {
+			return nil, findings.Configf(doc.Pos{File: r.store.Shown(name), Line: 1}, "Helm cannot use a pattern in this file: %v.", err).WithFix("correct the pattern")
+		}
+	}
+	rules.AddDefaults()
+	files, err := r.walk(dir, "", rules, nil)
+	if err != nil {
+		return nil, err
+	}
+	return r.unpackSubcharts(files, 0)
+}
+
+// walk reads the folder dir of the chart in root. above holds the folders on the way there, without links.
+func (r *reader) walk(root, dir string, rules *ignore.Rules, above []string) ([]file, error) {
+	entries, err := r.store.ReadDir(path.Join(root, dir))
+	if err != nil {
+		return nil, err
+	}
+	var files []file
+	for _, entry := range entries {
+		name := path.Join(dir, entry.Name())
+		full := path.Join(root, name)
+		resolved, info, err := r.store.Resolve(full)
+		if err != nil {
+			if link, unreadable := entry.Info(); unreadable == nil && rules.Ignore(name, link) {
+				continue
+			}
+			return nil, err
+		}
+		switch {
+		case rules.Ignore(name, info):
+		case slices.Contains(above, resolved):
+			return nil, findings.Configf(doc.Pos{}, "%q goes through links that lead in a circle.", full).WithFix("remove the link, or list it in .helmignore")
+		case info.IsDir():
+			inner, err := r.walk(root, name, rules, append(above, resolved))
+			if err != nil {
+				return nil, err
+			}
+			files = append(files, inner...)
+		default:
+			data, err := r.store.ReadFile(full)
+			if err != nil {
+				return nil, err
+			}
+			files = append(files, file{name, r.store.Shown(full), bytes.TrimPrefix(data, []byte(byteOrderMark))})
+		}
+	}
+	return files, nil
+}
