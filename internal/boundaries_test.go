@@ -23,7 +23,7 @@ const module = "sluice.dev/sluice"
 // its own layer and those before it. A subpackage is in its parent's layer.
 var layers = [][]string{
 	{".", "internal/cluster", "internal/doc", "internal/findings", "internal/objects", "internal/suggest", "internal/yamlio"},
-	{"internal/admission", "internal/credential", "internal/rbac", "internal/results"},
+	{"internal/admission", "internal/credential", "internal/rbac", "internal/results", "internal/watchdog"},
 	{"internal/project"},
 	{"internal/source"},
 	{"internal/transform"},

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -17,6 +16,8 @@ import (
 	"sluice.dev/sluice/internal/render"
 	"sluice.dev/sluice/internal/report"
 	"sluice.dev/sluice/internal/source"
+	"sluice.dev/sluice/internal/watchdog"
+	"sluice.dev/sluice/internal/yamlio"
 )
 
 // stdinName stands for standard input in findings.
@@ -38,9 +39,9 @@ func (a *app) checkManifests(ctx context.Context, flags looseManifests, against 
 		if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() {
 			return nil, errors.New("a pipe cannot be read again")
 		}
-		return os.ReadFile(file)
+		return yamlio.ReadFile(file)
 	})
-	cluster, err := flags.cluster()
+	cluster, err := interruptible(ctx, func() (*doc.Node, error) { return flags.cluster(watchdog.From(ctx)) })
 	if err != nil {
 		return usageError{err}
 	}
@@ -52,7 +53,10 @@ func (a *app) checkManifests(ctx context.Context, flags looseManifests, against 
 		if path != "-" {
 			return source.ReadPath(path)
 		}
-		text, err := io.ReadAll(a.stdin)
+		text, err := yamlio.ReadAll(stdinName, a.stdin)
+		if found, tooLarge := findings.From(err); tooLarge {
+			return nil, found, nil
+		}
 		piped = append(piped, text...)
 		all, found := objects.Read(stdinName, text)
 		return all, found, err
@@ -106,14 +110,14 @@ func readManifests(into *render.Manifests, paths []string, against string, read 
 }
 
 // cluster returns the facts in the file, with the flags on top.
-func (m looseManifests) cluster() (*doc.Node, error) {
+func (m looseManifests) cluster(dog *watchdog.Dog) (*doc.Node, error) {
 	stated := doc.Map()
 	if m.facts != "" {
-		text, err := os.ReadFile(m.facts)
+		text, err := yamlio.ReadFile(m.facts)
 		if err != nil {
 			return nil, fmt.Errorf("--facts: %w", err)
 		}
-		if stated, err = project.ReadFacts(m.facts, text); err != nil {
+		if stated, err = project.ReadFacts(m.facts, text, dog); err != nil {
 			return nil, err
 		}
 		// Fixes spell a fact as an environment does, under `cluster`.

@@ -14,8 +14,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"sluice.dev/sluice/internal/findings"
 	"sluice.dev/sluice/internal/project"
 	"sluice.dev/sluice/internal/report"
+	"sluice.dev/sluice/internal/watchdog"
 )
 
 // An app is one run of the command line.
@@ -62,7 +64,17 @@ func (a *app) execute(ctx context.Context, args []string) (err error) {
 	root := a.rootCommand()
 	root.SetArgs(args)
 	a.output = formatIn(args) // So that even a mistyped flag is reported as JSON.
-	return root.ExecuteContext(ctx)
+	limits, err := watchdog.LimitsFrom(os.Getenv)
+	if err != nil {
+		return err
+	}
+	ctx, stop := watchdog.Start(ctx, limits)
+	defer stop()
+	err = root.ExecuteContext(ctx)
+	if runaway, found := findings.From(context.Cause(ctx)); found && err != nil {
+		return runaway // Whatever else failed did so because the watchdog ended it.
+	}
+	return err
 }
 
 func (a *app) rootCommand() *cobra.Command {
@@ -81,7 +93,9 @@ Exit codes: 0 is fine, 1 is error findings or differences, 2 is wrong usage or a
 		SilenceUsage:  true,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			// kustomize before 5.7 cannot pass arguments to a function.
-			if input := a.pipedInput(); len(input) > 0 {
+			if input, err := a.pipedInput(); err != nil {
+				return err
+			} else if len(input) > 0 {
 				return a.serveFunction(cmd.Context(), input)
 			}
 			return cmd.Help()
@@ -121,7 +135,7 @@ func (a *app) loadProject(ctx context.Context) (*project.Project, error) {
 		return nil, err
 	}
 	a.sources = report.NewSources(func(file string) ([]byte, error) { return readInside(root, file) })
-	p, err := interruptible(ctx, func() (*project.Project, error) { return project.Load(root) })
+	p, err := interruptible(ctx, func() (*project.Project, error) { return project.LoadWatched(root, watchdog.From(ctx)) })
 	if err != nil {
 		return nil, err
 	}

@@ -26,7 +26,7 @@ func (a *app) factsCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			env, err := s.project.Environment(args[0])
+			env, err := interruptible(cmd.Context(), func() (*project.Environment, error) { return s.project.Environment(args[0]) })
 			if err != nil {
 				return err
 			}

@@ -5,13 +5,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
 	"os"
 
 	"github.com/spf13/cobra"
 
 	"sluice.dev/sluice/internal/krm"
 	"sluice.dev/sluice/internal/report"
+	"sluice.dev/sluice/internal/yamlio"
 )
 
 func (a *app) fnCommand() *cobra.Command {
@@ -27,7 +27,10 @@ kustomize needs both flags below. With only the first, it skips functions silent
 		Args:              cobra.NoArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			input := a.pipedInput()
+			input, err := a.pipedInput()
+			if err != nil {
+				return err
+			}
 			if len(input) == 0 {
 				return errors.New("fn reads a ResourceList from standard input, and got none")
 			}
@@ -37,17 +40,17 @@ kustomize needs both flags below. With only the first, it skips functions silent
 }
 
 // pipedInput returns standard input, unless that is a terminal.
-func (a *app) pipedInput() []byte {
+func (a *app) pipedInput() ([]byte, error) {
 	if file, isFile := a.stdin.(*os.File); isFile {
 		if info, err := file.Stat(); err != nil || info.Mode()&os.ModeCharDevice != 0 {
-			return nil
+			return nil, nil //nolint:nilerr // A closed standard input holds nothing.
 		}
 	}
-	input, err := io.ReadAll(a.stdin)
+	input, err := yamlio.ReadAll(stdinName, a.stdin)
 	if err != nil || len(bytes.TrimSpace(input)) == 0 {
-		return nil
+		return nil, err
 	}
-	return input
+	return yamlio.ToUTF8(input), nil
 }
 
 func (a *app) serveFunction(ctx context.Context, input []byte) error {

@@ -10,6 +10,7 @@ import (
 	"sluice.dev/sluice/internal/doc"
 	"sluice.dev/sluice/internal/project"
 	"sluice.dev/sluice/internal/render"
+	"sluice.dev/sluice/internal/watchdog"
 	"sluice.dev/sluice/internal/yamlio"
 )
 
@@ -30,7 +31,7 @@ func (r *Response) render(ctx context.Context, fields *doc.Node, list *framework
 	if err != nil {
 		return err
 	}
-	p, err := project.Load(root)
+	p, err := project.LoadWatched(root, watchdog.From(ctx))
 	if err != nil {
 		return err
 	}

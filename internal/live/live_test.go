@@ -125,7 +125,7 @@ func TestKubeletDirNeedsReadyPluginsThatAgree(t *testing.T) {
 func TestNoStorageClassesReplacesTheProfiles(t *testing.T) {
 	text, err := (&Capture{Facts: &cluster.Facts{Platform: "kind", Kubernetes: "1.34", StorageClasses: storageClassesOf(nil)}}).CUE()
 	require.NoError(t, err)
-	stated, err := project.ReadFacts("facts.cue", text)
+	stated, err := project.ReadFacts("facts.cue", text, nil)
 	require.NoError(t, err)
 	facts, err := project.Facts(stated)
 	require.NoError(t, err)

@@ -25,6 +25,9 @@ func Read(file string, text []byte) ([]*Object, findings.List) {
 			}
 			all = append(all, o)
 		}
+		if tooMany, ok := findings.From(yamlio.CheckCount(file, len(all)+len(found))); ok {
+			return nil, tooMany
+		}
 		for _, duplicate := range document.Duplicates {
 			found = append(found, blameDuplicate(all[first:], duplicate))
 		}

@@ -48,6 +48,7 @@ func (p *Project) evaluate(env *Environment, instance *Instance) (*Bundle, error
 			"There is no bundle %q in bundles/ or in the catalog.", instance.Use).WithFix(suggest.Fix(instance.Use, names))
 	}
 
+	defer b.watchFor(env.Name, instance.Name, instance.Pos)()
 	filled, err := b.fill(env, instance, p.tokenPos)
 	if err != nil {
 		return nil, err
@@ -83,6 +84,7 @@ func (p *Project) compileBundle(name string) (*compiledBundle, error) {
 	if err != nil {
 		return nil, err
 	}
+	defer pkg.watch()()
 	input := func(name string) *shape {
 		if v := pkg.value.LookupPath(cue.MakePath(cue.Def(name))); v.Exists() {
 			return shapeOf(pkg.module, v)

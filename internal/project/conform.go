@@ -27,6 +27,9 @@ func (s *shape) check(node *doc.Node, path doc.Path, parent doc.Pos) findings.Li
 		switch {
 		case s.kinds == cue.StringKind && kind&(cue.NumberKind|cue.BoolKind) != 0:
 			f.Fix = "put it in quotes"
+			if len(path) > 0 && path[len(path)-1].Key == "kubernetes" {
+				f.Fix += `, since as a number 1.30 would be 1.3`
+			}
 		case s.kinds == cue.ListKind:
 			f.Fix = "put it in [brackets]"
 		case kind == cue.StringKind && s.kinds&(cue.NumberKind|cue.BoolKind) != 0:
@@ -81,6 +84,9 @@ func (p *parts) checkStruct(node *doc.Node, path doc.Path, pos doc.Pos) findings
 		switch {
 		case allowed:
 			found = append(found, s.check(field.Value, below, pos)...)
+		case field.Key == string(findings.Config) && strings.HasSuffix(path.String(), "checks.severity"):
+			found = append(found, about(below, at, "cannot be set: `config` findings cannot be lowered, as they mean that the input could not be read.").
+				WithFix("remove it, and correct what the findings name"))
 		case len(p.fields) == 0 && len(p.patterns) > 0:
 			key := p.patterns[0].key
 			f := about(path, at, "cannot have the key %q: it %s.", field.Key, key.refuses(doc.String(field.Key)))

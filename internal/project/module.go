@@ -16,6 +16,8 @@ import (
 	"sluice.dev/sluice"
 	"sluice.dev/sluice/internal/doc"
 	"sluice.dev/sluice/internal/findings"
+	"sluice.dev/sluice/internal/watchdog"
+	"sluice.dev/sluice/internal/yamlio"
 )
 
 const (
@@ -34,6 +36,7 @@ type module struct {
 	overlay map[string]load.Source
 	context *cue.Context // builds the data that goes into packages
 	names   sync.Map     // CUE's file names to ours
+	dog     *watchdog.Dog
 }
 
 func builtinModule() *module {
@@ -47,7 +50,7 @@ func projectModule(root string) (*module, error) {
 		return nil, findings.Configf(doc.Pos{File: moduleFile}, "The project's module file cannot be read: %v.", err).
 			WithFix("run `cue mod init example.com/NAME`")
 	}
-	file, err := modfile.ParseNonStrict(text, filepath.Join(root, moduleFile))
+	file, err := modfile.ParseNonStrict(yamlio.ToUTF8(text), filepath.Join(root, moduleFile))
 	if err != nil {
 		return nil, m.explain(err, scope{pos: doc.Pos{File: moduleFile}})
 	}
@@ -89,6 +92,7 @@ type cuePackage struct {
 	value   cue.Value
 	outline *outline
 	pos     doc.Pos
+	size    int64 // of its files, in bytes
 }
 
 // compile builds the package in dir. It fails if the package cannot be read or
@@ -106,10 +110,15 @@ func (m *module) compile(dir string) (*cuePackage, error) {
 	if instance.Err != nil {
 		return nil, m.explain(instance.Err, where)
 	}
-	pkg := &cuePackage{module: m, dir: dir, outline: outlineOf(instance.Files), pos: where.pos}
+	size, err := m.checkReach(instance)
+	if err != nil {
+		return nil, err
+	}
+	pkg := &cuePackage{module: m, dir: dir, size: size, outline: outlineOf(instance.Files), pos: where.pos}
 	if len(instance.Files) > 0 {
 		pkg.pos = doc.Pos{File: m.fileName(instance.Files[0].Filename), Line: 1}
 	}
+	defer pkg.watch()()
 	pkg.value = cuecontext.New().BuildInstance(instance)
 	if err := pkg.value.Err(); err != nil && pkg.value.BuildInstance() == nil {
 		return nil, m.explain(err, where)

@@ -10,6 +10,7 @@ import (
 
 	"sluice.dev/sluice/internal/doc"
 	"sluice.dev/sluice/internal/findings"
+	"sluice.dev/sluice/internal/yamlio"
 )
 
 // checkPackageFiles refuses the files in dir that CUE would silently leave out of its package.
@@ -26,10 +27,14 @@ func (m *module) checkPackageFiles(dir string) error {
 		if path.Ext(name) != ".cue" || entry.IsDir() || isSetAside(name) {
 			continue
 		}
+		if _, err := m.sizeOf(name, doc.Pos{File: m.prefix + name}); err != nil {
+			return err
+		}
 		text, err := fs.ReadFile(m.fs, name)
 		if err != nil {
 			return findings.Configf(doc.Pos{File: m.prefix + name}, "The file cannot be read: %v.", err)
 		}
+		text = yamlio.ToUTF8(text)
 		c := clauseOf(m.prefix+name, text)
 		switch {
 		case lacksPackageClause(name, text):
@@ -74,7 +79,7 @@ func (m *module) checkSubfolders(dir, pkg string) error {
 			return nil
 		}
 		text, _ := fs.ReadFile(m.fs, name) // what cannot be read claims nothing
-		if c := clauseOf(m.prefix+name, text); c.name == pkg {
+		if c := clauseOf(m.prefix+name, yamlio.ToUTF8(text)); c.name == pkg {
 			return findings.Configf(c.pos, "Sluice reads only the files directly in %s/, so nothing here would be rendered.", dir).
 				WithFixf("move the file to %s/, or give it a package of its own and import that", dir)
 		}

@@ -18,6 +18,7 @@ import (
 	"sluice.dev/sluice/internal/doc"
 	"sluice.dev/sluice/internal/findings"
 	"sluice.dev/sluice/internal/suggest"
+	"sluice.dev/sluice/internal/watchdog"
 )
 
 const (
@@ -39,7 +40,10 @@ type Project struct {
 
 // Load evaluates the environments of the project in root. It checks each one,
 // and compiles each bundle, only when it is asked for.
-func Load(root string) (*Project, error) {
+func Load(root string) (*Project, error) { return LoadWatched(root, nil) }
+
+// LoadWatched is [Load] with every evaluation, now and later, under a watchdog.
+func LoadWatched(root string, dog *watchdog.Dog) (*Project, error) {
 	root, err := filepath.Abs(root)
 	if err != nil {
 		return nil, err
@@ -48,6 +52,7 @@ func Load(root string) (*Project, error) {
 	if p.module, err = projectModule(root); err != nil {
 		return nil, err
 	}
+	p.module.dog, p.catalog.dog = dog, dog
 	if files, _ := fs.Glob(p.FS(), environmentsDir+"/*.cue"); len(files) == 0 {
 		return nil, noEnvironment(doc.Pos{})
 	}
@@ -55,6 +60,7 @@ func Load(root string) (*Project, error) {
 	if err != nil {
 		return nil, err
 	}
+	defer pkg.watch()()
 	if err := pkg.checkTopLevel([]string{environmentsField}); err != nil {
 		return nil, err
 	}
@@ -78,6 +84,7 @@ func Load(root string) (*Project, error) {
 	for fields.Next() {
 		name, value := fields.Selector().Unquoted(), fields.Value()
 		p.environments[name] = sync.OnceValues(func() (*Environment, error) {
+			defer pkg.watchFor(name, "", pos)()
 			env, err := readEnvironment(pkg, name, value, spelled.field(name), pos)
 			return env, within(err, name, "")
 		})

@@ -12,11 +12,12 @@ import (
 
 	"sluice.dev/sluice/internal/cluster"
 	"sluice.dev/sluice/internal/doc"
+	"sluice.dev/sluice/internal/watchdog"
 	"sluice.dev/sluice/internal/yamlio"
 )
 
 // ReadFacts reads a file of `cluster`'s fields, as CUE, YAML or JSON. It leaves checking them to [Facts].
-func ReadFacts(name string, text []byte) (*doc.Node, error) {
+func ReadFacts(name string, text []byte, dog *watchdog.Dog) (*doc.Node, error) {
 	if filepath.Ext(name) != ".cue" {
 		return yamlio.ReadOne(name, text)
 	}
@@ -27,6 +28,7 @@ func ReadFacts(name string, text []byte) (*doc.Node, error) {
 	if err != nil {
 		return nil, m.explain(err, where)
 	}
+	defer dog.Watch(watchdog.Work{What: "Evaluating this file", Suspect: runawayCUE, Pos: doc.Pos{File: name}})()
 	pkg := &cuePackage{module: m, value: cuecontext.New().BuildFile(file), outline: outlineOf([]*ast.File{file}), pos: where.pos}
 	node, ok := pkg.data(pkg.value, pkg.outline, pkg.pos)
 	if !ok {

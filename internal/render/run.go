@@ -12,6 +12,7 @@ import (
 	"sluice.dev/sluice/internal/project"
 	"sluice.dev/sluice/internal/source"
 	"sluice.dev/sluice/internal/tree"
+	"sluice.dev/sluice/internal/yamlio"
 )
 
 // A run is the render of one environment.
@@ -100,6 +101,9 @@ func (r *run) load() {
 			}
 		}
 		instance.objects = append(instance.objects, r.read(bundle.Sources, r.target(instance))...)
+		if len(instance.objects) > yamlio.MaxObjects {
+			r.record(findings.Configf(stated.Pos, "The bundle has more than the limit of %d objects.", yamlio.MaxObjects).WithFix("split it"), stated.Name)
+		}
 		for _, o := range instance.objects {
 			o.Bundle = stated.Name
 		}

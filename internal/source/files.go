@@ -11,6 +11,7 @@ import (
 
 	"sluice.dev/sluice/internal/doc"
 	"sluice.dev/sluice/internal/findings"
+	"sluice.dev/sluice/internal/yamlio"
 )
 
 var (
@@ -40,6 +41,9 @@ func join(dir, written string) (string, error) {
 
 // pathFinding says why a path cannot be used.
 func pathFinding(name string, err error) findings.Finding {
+	if limit, ok := errors.AsType[yamlio.LimitError](err); ok {
+		return limit.Finding
+	}
 	finding := findings.Configf(doc.Pos{}, "%q %v.", name, err)
 	var failure *fs.PathError
 	switch {
@@ -113,7 +117,12 @@ func (f *files) read(name string) ([]byte, error) {
 	if !found.mode.IsRegular() {
 		return nil, errNotFile // Reading a pipe would never end.
 	}
-	return fs.ReadFile(f.fsys, found.name)
+	file, err := f.fsys.Open(found.name)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }()
+	return yamlio.ReadAll(f.shown(name), file)
 }
 
 // shown returns a file's name as positions give it.

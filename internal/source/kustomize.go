@@ -17,6 +17,7 @@ import (
 	"sluice.dev/sluice/internal/doc"
 	"sluice.dev/sluice/internal/findings"
 	"sluice.dev/sluice/internal/objects"
+	"sluice.dev/sluice/internal/yamlio"
 )
 
 // errAgain stops a build that has changed its own settings, and must start over.
@@ -36,6 +37,9 @@ type build struct {
 	started, traced bool
 	// stop is why a file was withheld. Kustomize would report only that the file is missing.
 	stop error
+
+	roles  map[string]role
+	parsed map[string][]yamlio.Document
 }
 
 // readKustomization returns what `kustomize build` prints for a folder, as kubectl would read it.
@@ -137,6 +141,12 @@ func (b *build) run() (resources []*resource.Resource, err error) {
 // serve returns a file's content for kustomize, once it is known to ask for nothing that Sluice refuses.
 func (b *build) serve(name string) ([]byte, error) {
 	text, err := b.files.read(name)
+	if err == nil {
+		text, err = b.vet(name, text)
+	}
+	if b.stop == nil && errors.As(err, new(yamlio.LimitError)) {
+		b.stop = err
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -9,7 +9,6 @@ import (
 
 	"sluice.dev/sluice/internal/doc"
 	"sluice.dev/sluice/internal/objects"
-	"sluice.dev/sluice/internal/yamlio"
 )
 
 // The lines in kustomize's nodes are no use: they count from the start of a document, and a patch brings in its own
@@ -70,8 +69,7 @@ func (b *build) locate(results []result) []*doc.Node {
 }
 
 func (b *build) originalsIn(name string) []original {
-	text, _ := b.files.read(name)
-	documents, _ := yamlio.Read(b.files.shown(name), text) // What cannot be read gives no lines.
+	documents, _ := b.documentsIn(name) // What cannot be read gives no lines.
 	var originals []original
 	for _, document := range documents {
 		for _, root := range objects.Unwrap(document.Root) {

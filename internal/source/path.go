@@ -11,6 +11,7 @@ import (
 
 	"sluice.dev/sluice/internal/findings"
 	"sluice.dev/sluice/internal/objects"
+	"sluice.dev/sluice/internal/yamlio"
 )
 
 // ReadPath reads manifests that belong to no project: a file, a glob, a folder with a kustomization,
@@ -23,7 +24,10 @@ func ReadPath(name string) ([]*objects.Object, findings.List, error) {
 	case err == nil && !info.IsDir() && isKustomization(filepath.ToSlash(name)):
 		return ReadPath(filepath.Dir(name))
 	case err == nil && !info.IsDir():
-		text, err := os.ReadFile(name)
+		text, err := yamlio.ReadFile(name)
+		if found, tooLarge := findings.From(err); tooLarge {
+			return nil, found, nil
+		}
 		if err != nil {
 			return nil, nil, err
 		}

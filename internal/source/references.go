@@ -35,7 +35,7 @@ func (b *build) checkKustomization(name string, text []byte) error {
 	k.FixKustomization()
 	if len(k.HelmCharts) > 0 {
 		return findings.Configf(b.mention(name, text, "helmChart"), "This kustomization inflates a Helm chart, which needs the helm program.").
-			WithFix("render the chart with `helm template`, and list the result in resources")
+			WithFix("list the chart as a `helm` source instead")
 	}
 	bases, plain := slices.Concat(k.Resources, k.Components), slices.Concat(k.Crds, k.Configurations)
 	for _, entry := range slices.Concat(k.Generators, k.Transformers, k.Validators) {
@@ -76,6 +76,16 @@ func filesOf(k types.Kustomization) []string {
 	for _, replacement := range k.Replacements {
 		names = append(names, replacement.Path)
 	}
+	for _, generator := range generatorsOf(k) {
+		names = append(names, generator.EnvSources...)
+		for _, file := range generator.FileSources {
+			names = append(names, withoutKey(file))
+		}
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
+}
+
+func generatorsOf(k types.Kustomization) []types.GeneratorArgs {
 	var generators []types.GeneratorArgs
 	for _, generator := range k.ConfigMapGenerator {
 		generators = append(generators, generator.GeneratorArgs)
@@ -83,13 +93,7 @@ func filesOf(k types.Kustomization) []string {
 	for _, generator := range k.SecretGenerator {
 		generators = append(generators, generator.GeneratorArgs)
 	}
-	for _, generator := range generators {
-		names = append(names, generator.EnvSources...)
-		for _, file := range generator.FileSources {
-			names = append(names, withoutKey(file))
-		}
-	}
-	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
+	return generators
 }
 
 // withoutKey returns the file in a generator's [KEY=]FILE.

@@ -10,16 +10,10 @@ import (
 	"sluice.dev/sluice/internal/doc"
 )
 
-// Limits far above real manifests, which stop a document that refers to itself or multiplies itself.
-const (
-	maxDepth        = 200
-	maxAliasedNodes = 200_000
-)
-
 // FromNode converts a parsed YAML node, giving its scalars the meaning that they have to kubectl.
 // Positions name file, and are unknown if that is "".
 func FromNode(file string, node *yaml.Node) (*doc.Node, error) {
-	c := converter{file: file}
+	c := converter{file: file, aliased: new(expansion)}
 	root, err := c.convert(node, node.Line, 0)
 	if err == nil && len(c.duplicates) > 0 {
 		return nil, c.duplicates[0].Finding()
@@ -70,8 +64,9 @@ type converter struct {
 	duplicates []Duplicate
 	// templated is the line of the first {{ ... }}, which parses as a map that is its own key.
 	templated int
-	// aliases is the number of aliases being expanded, and aliased the number of nodes that they made.
-	aliases, aliased int
+	// aliases is the number of aliases being expanded, and aliased what the file's aliases have made so far.
+	aliases int
+	aliased *expansion
 }
 
 func (c *converter) pos(line int) doc.Pos {
@@ -83,15 +78,15 @@ func (c *converter) pos(line int) doc.Pos {
 
 func (c *converter) convert(node *yaml.Node, line, depth int) (*doc.Node, error) {
 	if c.aliases > 0 {
-		c.aliased++
+		c.aliased.nodes++
+		c.aliased.bytes += len(node.Value)
 	}
 	switch {
 	case depth > maxDepth:
-		return nil, mistake(c.pos(line), "The document is nested more than %d levels deep.", maxDepth).
-			WithFix("look for an anchor that contains itself")
-	case c.aliased > maxAliasedNodes:
-		return nil, mistake(c.pos(line), "The document's aliases expand to more than %d values.", maxAliasedNodes).
-			WithFix("look for anchors that repeat one another")
+		return nil, tooDeep(c.pos(line))
+	case c.aliased.nodes > maxAliasedNodes || c.aliased.bytes > maxFileSize:
+		return nil, pastLimit(c.pos(line), "look for anchors that repeat one another",
+			"The file's aliases expand to more than the limit of %d values or %d MiB.", maxAliasedNodes, maxFileSize>>20)
 	}
 	var result *doc.Node
 	var err error

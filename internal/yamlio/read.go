@@ -37,7 +37,11 @@ func (d Duplicate) Finding() findings.Finding {
 
 // Read returns the documents of a file that are not empty. It reads on past one that does
 // not parse, so there may be both documents and an error, which is a [findings.List].
+// Past a limit it stops, with a [LimitError].
 func Read(file string, text []byte) ([]Document, error) {
+	if err := CheckSize(file, int64(len(text))); err != nil {
+		return nil, err
+	}
 	text, err := normalize(file, text)
 	if err != nil {
 		return nil, err
@@ -45,10 +49,17 @@ func Read(file string, text []byte) ([]Document, error) {
 	if documents, isJSON := readJSON(file, text); isJSON {
 		return documents, nil
 	}
+	if err := CheckCount(file, bytes.Count(text, []byte("\n---"))); err != nil {
+		return nil, err
+	}
 	var documents []Document
 	var found findings.List
+	var aliased expansion
 	for _, part := range split(text) {
-		document, err := part.parse(file)
+		document, err := part.parse(file, &aliased)
+		if errors.As(err, new(LimitError)) {
+			return nil, err
+		}
 		if mistakes, failed := findings.From(err); failed {
 			found = append(found, mistakes...)
 		} else if document.Root.IsSet() {
@@ -98,7 +109,7 @@ func split(text []byte) []part {
 // directives matches a part that holds only what may come before a document's first separator.
 var directives = regexp.MustCompile(`\A(?:(?:%YAML .*|[ \t]*(?:#.*)?)\n)*\z`)
 
-func (p part) parse(file string) (Document, error) {
+func (p part) parse(file string, aliased *expansion) (Document, error) {
 	if directives.Match(p.text) {
 		return Document{}, nil
 	}
@@ -114,7 +125,7 @@ func (p part) parse(file string) (Document, error) {
 		}
 		return Document{}, p.syntaxError(file, err)
 	}
-	c := converter{file: file, offset: p.offset}
+	c := converter{file: file, offset: p.offset, aliased: aliased}
 	node, err := c.convert(&root, root.Line, 0)
 	if c.templated > 0 {
 		return Document{}, templateFinding(doc.Pos{File: file, Line: c.templated})
@@ -129,11 +140,14 @@ var (
 )
 
 // syntaxError turns the parser's complaint into a finding, naming the cause where it is a common one.
-func (p part) syntaxError(file string, err error) findings.Finding {
+func (p part) syntaxError(file string, err error) error {
 	line, problem := 1, err.Error()
 	if match := parserMessage.FindStringSubmatch(problem); match != nil {
 		number, _ := strconv.Atoi(match[1]) // The parser leaves the number out for line 1.
 		line, problem = max(number, 1), match[2]
+	}
+	if strings.HasPrefix(problem, "exceeded max depth") {
+		return tooDeep(doc.Pos{File: file, Line: p.offset + line})
 	}
 	// The parser often blames the start of the enclosing block, so the cause is at or after that line.
 	lines := strings.Split(string(p.text), "\n")
@@ -156,7 +170,7 @@ func (p part) syntaxError(file string, err error) findings.Finding {
 
 func templateFinding(pos doc.Pos) findings.Finding {
 	return mistake(pos, "This line holds {{ ... }}, so the file is a template, such as a Helm chart's, and not YAML yet.").
-		WithFix("render the template first, or put the value in quotes if the braces are meant")
+		WithFix("use a `helm` source or what `helm template` prints, or put the value in quotes if the braces are meant")
 }
 
 // mistake returns a finding that never shows its line: text that does not parse may be a Secret.

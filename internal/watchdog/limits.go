@@ -1,0 +1,40 @@
+package watchdog
+
+import (
+	"fmt"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/resource"
+)
+
+// The environment variables that set the limits.
+const (
+	TimeVariable   = "SLUICE_TIME_LIMIT"
+	MemoryVariable = "SLUICE_MEMORY_LIMIT"
+)
+
+// Limits are what one piece of work may take. Zero is no limit.
+type Limits struct {
+	Time time.Duration
+	// Memory is the number of bytes by which the live heap may grow while the work runs.
+	Memory int64
+}
+
+// LimitsFrom returns the default limits, as the environment changes them.
+func LimitsFrom(getenv func(string) string) (Limits, error) {
+	limits := Limits{Time: 25 * time.Second, Memory: 2 << 30}
+	if text := getenv(TimeVariable); text != "" {
+		var err error
+		if limits.Time, err = time.ParseDuration(text); err != nil || limits.Time < 0 {
+			return Limits{}, fmt.Errorf("%s is %q: write a time such as 90s or 5m, or 0 for no limit", TimeVariable, text)
+		}
+	}
+	if text := getenv(MemoryVariable); text != "" {
+		size, err := resource.ParseQuantity(text)
+		// Less than a megabyte is a forgotten unit, or 512m for 512Mi.
+		if limits.Memory = size.Value(); err != nil || limits.Memory != 0 && limits.Memory < 1e6 {
+			return Limits{}, fmt.Errorf("%s is %q: write a size such as 512Mi or 8Gi, or 0 for no limit", MemoryVariable, text)
+		}
+	}
+	return limits, nil
+}
