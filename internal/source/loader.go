@@ -1,4 +1,4 @@
-// Package source reads the manifests that a bundle takes from files: plain YAML, kustomizations and charts.
+// Package source reads the manifests that a bundle takes from files: plain YAML, kustomizations, charts and KfDefs.
 package source
 
 import (
@@ -27,6 +27,7 @@ type key struct {
 	fsys         any
 	prefix, path string
 	kustomize    bool
+	kfDef        string
 }
 
 // NewLoader returns a Loader that has read nothing.
@@ -42,6 +43,8 @@ func (l *Loader) Load(source project.Source, target Target) ([]*objects.Object, 
 	written := cmp.Or(source.Kustomize, source.YAML)
 	if source.Helm != nil {
 		written = source.Helm.Chart
+	} else if source.KfDef != nil {
+		written = source.KfDef.File
 	}
 	if strings.Contains(written, "://") || strings.HasPrefix(written, "git@") {
 		return nil, findings.List{remoteFinding(written).At(source.Pos)}
@@ -72,12 +75,15 @@ func (l *Loader) Load(source project.Source, target Target) ([]*objects.Object, 
 
 // reader returns the one function that reads name. A finding of its that has no place is about the source itself.
 func (l *Loader) reader(source project.Source, name string) func() ([]*objects.Object, findings.List) {
-	k := key{identity(source.FS), source.Prefix, name, source.Kustomize != ""}
+	k := key{identity(source.FS), source.Prefix, name, source.Kustomize != "", kfDefKey(source)}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.reads[k] == nil {
 		l.reads[k] = sync.OnceValues(func() ([]*objects.Object, findings.List) {
 			files := newFiles(source.FS, source.Prefix)
+			if source.KfDef != nil {
+				return readKfDef(files, name, source)
+			}
 			if k.kustomize {
 				return readKustomization(files, name)
 			}

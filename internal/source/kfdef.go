@@ -1,0 +1,176 @@
+package source
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"sluice.dev/sluice/internal/doc"
+	"sluice.dev/sluice/internal/findings"
+	"sluice.dev/sluice/internal/objects"
+	"sluice.dev/sluice/internal/project"
+	"sluice.dev/sluice/internal/yamlio"
+)
+
+// A kfDef is what a render needs of a KfDef file.
+type kfDef struct {
+	// file is the KfDef's name in the project.
+	file            string
+	name, namespace string
+	spec            kfDefSpec
+}
+
+type kfDefSpec struct {
+	Applications []application `json:"applications"`
+	Repos        []kfDefRepo   `json:"repos"`
+	Plugins      *doc.Node     `json:"plugins"`
+	Secrets      *doc.Node     `json:"secrets"`
+}
+
+type kfDefRepo struct {
+	Name string `json:"name" doc:"required"`
+	URI  string `json:"uri"`
+	Pos  doc.Pos
+}
+
+// An application is one component of a repo, with the overlays and parameters to build it with.
+type application struct {
+	Name   string `json:"name" doc:"required"`
+	Config struct {
+		RepoRef struct {
+			Name string `json:"name" doc:"required"`
+			Path string `json:"path" doc:"required"`
+			Pos  doc.Pos
+		} `json:"repoRef" doc:"required"`
+		Overlays   *doc.Node   `json:"overlays"`
+		Parameters []parameter `json:"parameters"`
+	} `json:"kustomizeConfig" doc:"required"`
+	Pos doc.Pos
+}
+
+type parameter struct {
+	Name  string `json:"name" doc:"required"`
+	Value string `json:"value"`
+	Pos   doc.Pos
+}
+
+// IsKfDef reports whether a document is a KfDef.
+func IsKfDef(root *doc.Node) bool {
+	return root.Get("kind").Str() == "KfDef" && objects.GroupOf(root.Get("apiVersion").Str()) == "kfdef.apps.kubeflow.org"
+}
+
+// readKfDef returns what a cluster would hold after kfctl had applied the KfDef in a file.
+func readKfDef(files *files, name string, source project.Source) ([]*objects.Object, findings.List) {
+	text, err := files.read(name)
+	if err != nil {
+		return nil, findings.List{pathFinding(name, err)}
+	}
+	var all []*objects.Object
+	def, found := parseKfDef(files, name, text)
+	if found.Err() == nil {
+		folders, mistakes := def.folders(files, source.Dir, source.KfDef.Repos)
+		if found = append(found, mistakes...); found.Err() == nil {
+			all, mistakes = def.apply(files, folders)
+			found = append(found, mistakes...)
+		}
+	}
+	if bytes.Contains(yamlio.ToUTF8(text), []byte("literalSource")) {
+		for i := range found {
+			found[i].Sensitive = found[i].Sensitive || found[i].File == files.shown(name)
+		}
+	}
+	return all, found
+}
+
+func parseKfDef(files *files, name string, text []byte) (*kfDef, findings.List) {
+	root, err := yamlio.ReadOne(files.shown(name), text)
+	if err != nil {
+		found, _ := findings.From(err)
+		return nil, found
+	}
+	if !IsKfDef(root) {
+		return nil, findings.List{findings.Configf(doc.Pos{}, "%q is not a KfDef of kfdef.apps.kubeflow.org.", name).
+			WithFix("name the file that kfctl was given, or use a `yaml` source")}
+	}
+	def := &kfDef{file: name, name: root.Get("metadata", "name").Str(), namespace: root.Get("metadata", "namespace").Str()}
+	// The spec's other fields set up cloud platforms, and change no manifest.
+	spec := doc.Map(slices.DeleteFunc(slices.Clone(root.Get("spec").Fields()), func(field doc.Field) bool {
+		return !slices.Contains([]string{"applications", "repos", "plugins", "secrets"}, field.Key)
+	})...)
+	if mistake, ok := errors.AsType[*doc.Error](doc.Decode(spec, &def.spec, "spec")); ok {
+		return nil, findings.List{misfit(mistake)}
+	}
+	if len(def.spec.Applications) == 0 {
+		return nil, findings.List{findings.Configf(root.Pos(), "This KfDef has no application.").WithFix("list them under spec.applications")}
+	}
+	var found findings.List
+	if def.spec.Plugins.Len() > 0 {
+		found = append(found, findings.Configf(def.spec.Plugins.Pos(), "Sluice runs no KfDef plugin, so nothing that these set up is rendered.").
+			WithFix("set the platform up beforehand, and remove spec.plugins").AsWarning())
+	}
+	if def.spec.Secrets.Len() > 0 {
+		found = append(found, findings.Configf(def.spec.Secrets.Pos(), "Only kfctl's plugins read spec.secrets, so these become no Secret.").
+			WithFix("provide the Secrets in another way, and remove spec.secrets").AsWarning())
+	}
+	named := map[string]bool{}
+	for _, app := range def.spec.Applications {
+		var overlays []string
+		if mistake, ok := errors.AsType[*doc.Error](doc.Decode(cmp.Or(app.Config.Overlays, doc.Null()), &overlays, "overlays")); ok && app.Config.Overlays.IsSet() {
+			found = append(found, misfit(mistake))
+		}
+		if named[app.Name] {
+			found = append(found, findings.Configf(app.Pos, "Two applications are named %q, and kfctl would apply only one.", app.Name).WithFix("rename or remove one"))
+		}
+		named[app.Name] = true
+	}
+	return def, found
+}
+
+func misfit(mistake *doc.Error) findings.Finding {
+	return findings.Configf(mistake.Pos, "%s", mistake.Message).WithFix(mistake.Fix)
+}
+
+// apply builds the applications in order. As with one apply after another, the last to define an object wins whole.
+func (def *kfDef) apply(files *files, folders map[string]string) ([]*objects.Object, findings.List) {
+	var found findings.List
+	built := make([][]*objects.Object, len(def.spec.Applications))
+	for i, app := range def.spec.Applications {
+		var mistakes findings.List
+		built[i], mistakes = def.build(files, app, folders[app.Config.RepoRef.Name])
+		found = append(found, mistakes...)
+	}
+	type place struct {
+		index int
+		app   string
+	}
+	var all []*objects.Object
+	places := map[objects.ID]place{}
+	scopes := objects.ScopesOf(slices.Concat(built...))
+	for i, app := range def.spec.Applications {
+		for _, o := range built[i] {
+			// Kustomize gives a namespace to every kind that it does not know, and the API server drops it.
+			if scopes.Of(o.GroupKind()) == objects.ClusterScoped {
+				o.Root = o.Root.Without("metadata", "namespace")
+			}
+			earlier, defined := places[o.ID()]
+			if !defined {
+				earlier.index, all = len(all), append(all, o)
+			} else if !all[earlier.index].Root.Equal(o.Root) {
+				found = append(found, findings.Configf(app.Pos, "Applications %s and %s both define %s, differently. As with kfctl, the later one replaces the earlier.", earlier.app, app.Name, o.ID()).
+					WithFixf("give one of them another name, if %s needs its own", earlier.app).AsWarning())
+			}
+			all[earlier.index], places[o.ID()] = o, place{earlier.index, app.Name}
+		}
+	}
+	return all, found
+}
+
+// kfDefKey returns text that is equal for two sources of one file only if they read the same.
+func kfDefKey(source project.Source) string {
+	if source.KfDef == nil {
+		return ""
+	}
+	return fmt.Sprintf("%q %q", source.Dir, source.KfDef.Repos)
+}
