@@ -157,8 +157,7 @@ func (d *draw) uuid() string {
 
 func (d *draw) shuffle(text string) string {
 	runes := []rune(text)
-	slices.Sort(runes)
-	if d.number == 1 {
+	if slices.Sort(runes); d.number == 1 {
 		slices.Reverse(runes)
 	}
 	return string(runes)

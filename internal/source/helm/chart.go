@@ -2,10 +2,11 @@
 package helm
 
 import (
+	"bytes"
 	"cmp"
 	"io/fs"
+	"regexp"
 	"slices"
-	"strings"
 	"sync"
 
 	"helm.sh/helm/v4/pkg/chart/loader/archive"
@@ -97,14 +98,14 @@ func family(c *chart.Chart) []*chart.Chart {
 	return all
 }
 
-// declared returns the line of a chart's metadata that holds text.
-func declared(files []file, text string) doc.Pos {
+// declared returns the line of a chart's metadata on which a match of pattern ends.
+func declared(files []file, pattern string) doc.Pos {
 	for _, f := range files {
 		if f.name != metadataFile && f.name != "requirements.yaml" {
 			continue
 		}
-		if before, _, found := strings.Cut(string(f.data), text); found {
-			return doc.Pos{File: f.shown, Line: strings.Count(before, "\n") + 1}
+		if match := regexp.MustCompile(pattern).FindIndex(f.data); match != nil {
+			return doc.Pos{File: f.shown, Line: bytes.Count(f.data[:match[1]], []byte("\n")) + 1}
 		}
 	}
 	return doc.Pos{}

@@ -2,6 +2,7 @@ package helm
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -29,7 +30,7 @@ func (r *reader) complete(files []file, dir string) ([]file, error) {
 		if slices.ContainsFunc(vendored, named) || slices.ContainsFunc(added, fits) {
 			continue
 		}
-		pos := declared(files, "name: "+wanted.Name+"\n").Or(declared(files, "dependencies:"))
+		pos := declared(files, `(?ms)^dependencies:.*?\bname: *["']?`+regexp.QuoteMeta(wanted.Name)+`(?:[^\w\n.-]|$)`)
 		inner, err := r.dependency(wanted, dir)
 		if err != nil {
 			return nil, placed(err, pos)

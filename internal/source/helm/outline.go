@@ -12,7 +12,8 @@ import (
 const hole = "\x00"
 
 var (
-	action   = regexp.MustCompile(`(?s)\{\{-?\s*/\*.*?\*/\s*-?\}\}|\{\{.*?\}\}`)
+	// action matches a comment, or an action, whose strings may hold braces.
+	action   = regexp.MustCompile(`(?s)\{\{-?\s*/\*.*?\*/\s*-?\}\}|\{\{(?:"(?:\\.|[^"\\\n])*"|\x60[^\x60]*\x60|.)*?\}\}`)
 	keyValue = regexp.MustCompile(`^["']?([^\s"'#\x00]+?)["']?:(?:[ \x00].*)?$`)
 )
 

@@ -108,14 +108,17 @@ func (out *output) keeps(root *doc.Node) bool {
 	return false
 }
 
-func (out *output) undecidedHooks() findings.List {
-	if len(out.undecided) == 0 {
-		return nil
+// finish returns all that was added, and what is wrong with it as a whole.
+func (out *output) finish() ([]*objects.Object, findings.List) {
+	switch {
+	case len(out.undecided) > 0:
+		return out.objects, append(out.found,
+			findings.Configf(doc.Pos{}, "The chart has hooks, which as plain manifests would be applied with everything else and never cleaned up: %s.", strings.Join(out.undecided, ", ")).
+				WithFix("set `hooks: \"keep\"` to apply them as ordinary objects, or `hooks: \"drop\"` to leave them out"))
+	case len(out.objects) == 0 && out.found.Err() == nil:
+		return nil, append(out.found, findings.Configf(doc.Pos{}, "The chart renders no object with these values.").WithFix("turn on a part of it in `values`, or remove the source"))
 	}
-	return findings.List{
-		findings.Configf(doc.Pos{}, "The chart has hooks, which as plain manifests would be applied with everything else and never cleaned up: %s.", strings.Join(out.undecided, ", ")).
-			WithFix("set `hooks: \"keep\"` to apply them as ordinary objects, or `hooks: \"drop\"` to leave them out"),
-	}
+	return out.objects, out.found
 }
 
 // blame names a document that need not be a whole object: a hook may have only a generateName.

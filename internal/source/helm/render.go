@@ -106,18 +106,19 @@ func (c *Chart) render(release Release, luck *draw) result {
 		return failed(findings.Configf(doc.Pos{}, "Helm cannot merge these values with the chart's: %s", mergeCause(err)).WithFix("give each subchart's values as a struct"))
 	}
 	merged, _ := scope["Values"].(common.Values)
-	if invalid := c.validate(root, merged, nil); len(invalid.found)+len(invalid.values) > 0 {
-		return invalid
+	rendered := c.validate(root, merged, nil)
+	if rendered.found.Err() != nil || len(rendered.values) > 0 {
+		return rendered
 	}
 
-	rendered := result{values: c.slips(root, release.Values)}
+	rendered.values = c.slips(root, release.Values)
 	templates := templatesOf(root)
 	texts, err := engine.Engine{CustomTemplateFuncs: luck.functions()}.RenderWithContext(context.Background(), root, scope)
 	if err != nil {
 		rendered.found = findings.List{c.templateFinding(templates, err)}
 		return rendered
 	}
-	out := output{hooks: release.Hooks}
+	out := output{hooks: release.Hooks, found: rendered.found}
 	for _, crds := range crdsOf(root) {
 		read, found := objects.Read(c.at(crds, 1).File, crds)
 		out.objects, out.found = append(out.objects, read...), append(out.found, found...)
@@ -127,7 +128,8 @@ func (c *Chart) render(release Release, luck *draw) result {
 			out.add(c.at(templates[name], 1), templates[name], texts[name])
 		}
 	}
-	rendered.objects, rendered.found, rendered.chance = out.objects, append(out.found, out.undecidedHooks()...), slices.Sorted(maps.Keys(luck.called))
+	rendered.objects, rendered.found = out.finish()
+	rendered.chance = slices.Sorted(maps.Keys(luck.called))
 	return rendered
 }
 

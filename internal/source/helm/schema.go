@@ -26,10 +26,14 @@ import (
 func (c *Chart) validate(owner *chart.Chart, values map[string]any, path doc.Path) result {
 	var invalid result
 	if len(owner.Schema) > 0 {
-		schema, err := compile(owner.Schema)
+		schema, outside, err := compile(owner.Schema)
 		if err != nil {
 			return failed(findings.Configf(c.at(owner.Schema, 1), "The chart's schema cannot be used: %s", sentence(err.Error())).
-				WithFix("correct it, and copy into it any schema that it refers to"))
+				WithFix("correct the schema"))
+		}
+		if outside {
+			invalid.found = findings.List{findings.Configf(c.at(owner.Schema, 1), "This schema refers to others, which are never fetched, so the values that they cover go unchecked.").
+				WithFix("copy those schemas into the file").AsWarning()}
 		}
 		if failure, ok := errors.AsType[*jsonschema.ValidationError](schema.Validate(values)); ok {
 			invalid.values = violations(failure, schema, values, path)
@@ -45,28 +49,46 @@ func (c *Chart) validate(owner *chart.Chart, values map[string]any, path doc.Pat
 	return invalid
 }
 
-func compile(text []byte) (*jsonschema.Schema, error) {
+// compile reads a schema, and says whether it refers to any outside itself.
+func compile(text []byte) (schema *jsonschema.Schema, outside bool, err error) {
 	const url = "file:///values.schema.json"
 	parsed, err := jsonschema.UnmarshalJSON(bytes.NewReader(text))
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
-	compiler := jsonschema.NewCompiler()
-	compiler.UseLoader(offline{})
-	if err := compiler.AddResource(url, parsed); err != nil {
-		return nil, err
+	root, _ := parsed.(map[string]any)
+	id, _ := root["$id"].(string)
+	for {
+		compiler := jsonschema.NewCompiler()
+		compiler.UseLoader(jsonschema.SchemeURLLoader{}) // It knows no scheme, so it loads nothing.
+		if err := compiler.AddResource(url, parsed); err != nil {
+			return nil, false, err
+		}
+		schema, err = compiler.Compile(url)
+		if _, unloaded := errors.AsType[*jsonschema.LoadURLError](err); !unloaded || outside {
+			return schema, outside, err
+		}
+		outside = true
+		dropReferences(parsed, strings.TrimSuffix(id, "#")+"#")
 	}
-	return compiler.Compile(url)
 }
 
-// offline loads no schema from a file or the network.
-type offline struct{}
-
-func (offline) Load(url string) (any, error) {
-	if strings.HasPrefix(url, "urn:") {
-		return true, nil // As in Helm, it allows anything.
+// dropReferences removes what points outside a schema whose own parts start with # or with self.
+func dropReferences(value any, self string) {
+	switch value := value.(type) {
+	case map[string]any:
+		for key, inner := range value {
+			target, isText := inner.(string)
+			if isText && (key == "$ref" && !strings.HasPrefix(target, "#") && !strings.HasPrefix(target, self) || key == "$schema" && !strings.Contains(target, "//json-schema.org/")) {
+				delete(value, key)
+			}
+			dropReferences(inner, self)
+		}
+	case []any:
+		for _, item := range value {
+			dropReferences(item, self)
+		}
 	}
-	return nil, errors.New("a $ref may not leave the file")
 }
 
 func violations(failure *jsonschema.ValidationError, schema *jsonschema.Schema, values any, base doc.Path) []valueFinding {
