@@ -31,7 +31,7 @@ const (
 func (s *server) httpRoute(endpoint *transport.Endpoint) (route, error) {
 	var err error
 	if s.login == (location.Login{}) {
-		if s.login, err = firstLogin(s.at); err != nil {
+		if s.login, err = firstLogin(s.at, s.token); err != nil {
 			return route{}, err
 		}
 	}
@@ -47,9 +47,9 @@ func (s *server) httpRoute(endpoint *transport.Endpoint) (route, error) {
 	return r, nil
 }
 
-// firstLogin is what is sent before the server has asked: the URL's password, else the environment's token.
-func firstLogin(at location.Location) (location.Login, error) {
-	login, token := at.Login(), strings.TrimSpace(os.Getenv(tokenVariable))
+// firstLogin is what is sent before the server has asked: the URL's password, else the token.
+func firstLogin(at location.Location, token string) (location.Login, error) {
+	login := at.Login()
 	switch {
 	case !confidential(at.Address()) && login != (location.Login{}):
 		return location.Login{}, errors.New("the URL has credentials, which plain HTTP would show to the network: use https://")

@@ -26,7 +26,7 @@ func TestWhichLoginIsSent(t *testing.T) {
 		refused          bool
 	}{
 		"none":                       {url: "https://example.com/r"},
-		"a token":                    {url: "https://example.com/r", token: "t\n", want: location.Login{User: tokenUser, Password: "t"}},
+		"a token":                    {url: "https://example.com/r", token: "t", want: location.Login{User: tokenUser, Password: "t"}},
 		"a token and a user":         {url: "https://example.com/r", token: "t", user: "u", want: location.Login{User: "u", Password: "t"}},
 		"a token and the URL's user": {url: "https://org@example.com/r", token: "t", user: "u", want: location.Login{User: "org", Password: "t"}},
 		"the URL before the token":   {url: "https://a:b@example.com/r", token: "t", want: location.Login{User: "a", Password: "b"}},
@@ -35,13 +35,33 @@ func TestWhichLoginIsSent(t *testing.T) {
 		"plain HTTP with a password": {url: "http://a:b@example.com/r", refused: true},
 	} {
 		t.Run(name, func(t *testing.T) {
-			t.Setenv(tokenVariable, test.token)
 			t.Setenv(userVariable, test.user)
-			got, err := firstLogin(mainOf(t, test.url))
+			got, err := firstLogin(mainOf(t, test.url), test.token)
 			assert.Equal(t, test.refused, err != nil)
 			assert.Equal(t, test.want, got)
 		})
 	}
+}
+
+func TestTheTokenGoesOnlyToThePublishedRepository(t *testing.T) {
+	t.Setenv(tokenVariable, "MARKER\n")
+	repository := bare(t)
+	mustPublish(t, repository, "a")
+	other := serve(t, repository, func(w http.ResponseWriter, r *http.Request, backend http.Handler) {
+		assert.Empty(t, r.Header.Get("Authorization"))
+		backend.ServeHTTP(w, r)
+	})
+	_, err := fetch(t.Context(), &server{at: mainOf(t, other)})
+	require.NoError(t, err)
+
+	target := serve(t, repository, func(w http.ResponseWriter, r *http.Request, _ http.Handler) {
+		_, password, _ := r.BasicAuth()
+		assert.Equal(t, "MARKER", password)
+		http.Redirect(w, r, other+"/info/refs?service=git-upload-pack", http.StatusFound)
+	})
+	redirected, err := Fetch(t.Context(), mainOf(t, target))
+	require.NoError(t, err)
+	assert.False(t, redirected.head().IsZero())
 }
 
 func TestOnlyPassingFaultsAreRetried(t *testing.T) {

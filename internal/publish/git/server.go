@@ -25,7 +25,9 @@ const (
 
 // A server is the other end of a fetch or a push. It remembers its login, so that a helper is asked once.
 type server struct {
-	at          location.Location
+	at location.Location
+	// token is set only for a repository that trees are published to, never for a third party's.
+	token       string
 	login       location.Login
 	askedHelper bool
 }

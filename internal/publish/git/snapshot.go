@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -41,8 +42,9 @@ type Snapshot struct {
 }
 
 // Fetch reads the head of a location's branch. A branch that does not exist yet is an empty snapshot.
+// It sends the publishing token, so it is only for a place that trees are published to.
 func Fetch(ctx context.Context, at location.Location) (*Snapshot, error) {
-	return fetch(ctx, &server{at: at})
+	return fetch(ctx, &server{at: at, token: strings.TrimSpace(os.Getenv(tokenVariable))})
 }
 
 func fetch(ctx context.Context, from *server) (*Snapshot, error) {
