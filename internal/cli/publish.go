@@ -96,6 +96,8 @@ type gatedRelease struct {
 	gate *gate.Gate
 	// local says that it goes to the project's dist/ folder.
 	local bool
+	// unsigned warns that its agent will not accept it, or is empty.
+	unsigned string
 }
 
 func (p *publication) render(ctx context.Context, s *selection) error {
@@ -115,7 +117,8 @@ const nothingPublished = "Nothing was published."
 func (p *publication) add(root string, result *render.Result, built *tree.Tree) error {
 	targets, local, err := delivery.Targets(root, result.Environment, p.override)
 	g := gate.New(&p.checker, result, built)
-	p.releases.add(gatedRelease{publish.Release{Tree: built, Targets: targets, Gate: g.Allows}, g, local})
+	unsigned := delivery.Unsigned(result.Environment, p.override, p.options)
+	p.releases.add(gatedRelease{publish.Release{Tree: built, Targets: targets, Gate: g.Allows}, g, local, unsigned})
 	return err
 }
 
@@ -126,6 +129,10 @@ func (p *publication) send(ctx context.Context, root string) error {
 	for i, r := range gated {
 		if releases[i] = r.Release; r.local {
 			local = append(local, r.Tree.Environment)
+		}
+		// A dry run often has no access to the key.
+		if r.unsigned != "" && !p.options.DryRun {
+			p.notef("warning: %s: %s", r.Tree.Environment, r.unsigned)
 		}
 	}
 	if err := p.oci.checkTargets(releases); err != nil {
