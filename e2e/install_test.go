@@ -40,7 +40,7 @@ func TestEveryGoldenEnvironmentInstallsInBundleOrder(t *testing.T) {
 	})
 }
 
-// applyOrder returns a tree's folders: the Namespaces, then the bundles as its marker orders them.
+// applyOrder returns a tree's folders: the Namespaces, then the bundles as its marker orders them, each with its second step.
 func applyOrder(t *testing.T, tree string) (folders []string) {
 	t.Helper()
 	text, err := os.ReadFile(filepath.Join(tree, ".sluice"))
@@ -48,9 +48,10 @@ func applyOrder(t *testing.T, tree string) (folders []string) {
 	var marker struct{ Bundles []string }
 	require.NoError(t, json.Unmarshal(text, &marker))
 	for _, name := range append([]string{objects.NamespacesBundle}, marker.Bundles...) {
-		// What renders nothing has no folder.
-		if _, err := os.Stat(filepath.Join(tree, name)); err == nil {
-			folders = append(folders, filepath.Join(tree, name))
+		for _, folder := range []string{filepath.Join(tree, name), filepath.Join(tree, name, "resources")} {
+			if _, err := os.Stat(folder); err == nil {
+				folders = append(folders, folder)
+			}
 		}
 	}
 	return folders

@@ -5,6 +5,7 @@ package e2e
 import (
 	"maps"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -85,7 +86,7 @@ func TestFluxAcceptsAndBuildsTheSyncObjects(t *testing.T) {
 	for name, tree := range trees {
 		t.Run(name, func(t *testing.T) {
 			syncDir := filepath.Join(tree.dir, "_sync")
-			applied := cluster.Kubectl("apply", "--server-side", "--validate=strict", "-k", syncDir).Run(t)
+			applied := cluster.Kubectl("apply", "--server-side", "--force-conflicts", "--validate=strict", "-k", syncDir).Run(t)
 			assert.Empty(t, applied.Stderr)
 
 			sync := testbed.Kustomize(t, syncDir)
@@ -115,6 +116,30 @@ func TestFluxAcceptsAndBuildsTheSyncObjects(t *testing.T) {
 			testbed.AssertSame(t, want, got)
 		})
 	}
+
+	t.Run("moving to another repository", func(t *testing.T) {
+		syncDir := filepath.Join(hydrated, "prod", "_sync")
+		cluster.Kubectl("apply", "--server-side", "--force-conflicts", "--field-manager=kustomize-controller", "-k", syncDir).Run(t)
+		moved := testbed.ReadFiles(t, syncDir)
+		for name, text := range moved {
+			moved[name] = strings.ReplaceAll(text, "team/hydrated.git", "team/moved.git")
+		}
+		syncDir = moved.Write(t)
+		assert.Contains(t, cluster.Kubectl("apply", "--server-side", "-k", syncDir).Try(t).Stderr, "conflict", "Flux owns the URL by now")
+		cluster.Kubectl("apply", "--server-side", "--force-conflicts", "-k", syncDir).Run(t)
+		assert.Contains(t, cluster.Kubectl("get", "gitrepository/prod", "-n", "flux-system", "-o", "jsonpath={.spec.url}").Run(t).Stdout, "moved.git")
+	})
+}
+
+func TestATreeWithASecondStepInstallsInBundleOrder(t *testing.T) {
+	t.Parallel()
+	project := twoStepProject.Write(t)
+	sluice(t, project, "render").Run(t)
+	server := testbed.StartCluster(t)
+	for _, folder := range applyOrder(t, filepath.Join(project, "hydrated", "prod")) {
+		server.Install(t, testbed.Kustomize(t, folder))
+	}
+	assert.Len(t, strings.Fields(server.Kubectl("get", "queues.example.com", "-A", "-o", "name").Run(t).Stdout), 2)
 }
 
 // Argo CD builds a source with kustomize. Its CRD is not at hand, so no server sees the Application.

@@ -2,13 +2,12 @@ package check
 
 import "sluice.dev/sluice/internal/objects"
 
-// Precious returns the objects whose deletion would take data with it: those that destructive-removal guards.
-func Precious(input Input) []*objects.Object {
-	x := &index{requirements: input.Requirements}
-	defined := objects.ScopesOf(input.Objects)
+// Precious returns the objects whose deletion may take data with it. They are those that destructive-removal guards,
+// and the custom resources that it lets go because no bundle requires their API: an operator may act on those too.
+func Precious(all []*objects.Object) []*objects.Object {
 	var precious []*objects.Object
-	for _, o := range input.Objects {
-		if _, hasCRD := defined[o.GroupKind()]; lossOnRemoval(x, o, hasCRD) != "" {
+	for _, o := range all {
+		if lossOnRemoval(new(index), o, false) != "" {
 			precious = append(precious, o)
 		}
 	}

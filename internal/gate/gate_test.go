@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -139,12 +140,84 @@ func TestNotes(t *testing.T) {
 		"what is pruned is not left":             {bundles{"b": {other, settings}, "_sync": {flux}}, bundles{"b": {other}}, nil},
 	} {
 		t.Run(name, func(t *testing.T) {
+			c.next["_sync"] = c.old["_sync"]
 			_, _, notes := pass(t, c.next, nil, c.old.tree(), c.old.tree())
 			var got []string
 			for _, n := range notes {
 				got = append(got, fmt.Sprintf("%s %s %s %d %v", n.Kind, n.Bundle, n.To, len(n.Objects), n.Commands))
 			}
 			assert.Equal(t, c.want, got)
+		})
+	}
+}
+
+func TestAMoveSaysWhatFluxMayRecreate(t *testing.T) {
+	const warning = "Flux may delete and recreate ConfigMap/shop/settings."
+	kept := object("PersistentVolumeClaim", "data", fluxKeep)
+	for name, c := range map[string]struct {
+		sync      string
+		oldStays  bool
+		recreates bool
+	}{
+		"Flux":                          {flux, true, true},
+		"Flux, from a bundle that goes": {flux, false, false},
+		"Argo CD":                       {argo, true, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			next := bundles{"b": {other, kept, settings}, "_sync": {c.sync}}
+			if c.oldStays {
+				next["a"] = nil
+			}
+			_, _, notes := pass(t, next, nil, bundles{"a": {kept, settings}, "b": {other}, "_sync": {c.sync}}.tree())
+			require.Len(t, notes, 1)
+			assert.Equal(t, c.recreates, strings.Contains(notes[0].Message, warning), notes[0].Message)
+		})
+	}
+}
+
+func TestFluxOrphansTheLastObjectOfASecondStep(t *testing.T) {
+	old := bundles{"a": {other}, "_sync": {flux}}.tree()
+	issuer := tree.File{
+		Path: "a/resources/issuer.cert-manager.io_shop_ca.yaml",
+		Data: []byte("{apiVersion: cert-manager.io/v1, kind: Issuer, metadata: {name: ca, namespace: shop}}"),
+	}
+	files := slices.DeleteFunc(old.Files, func(file tree.File) bool { return file.Path == tree.MarkerName })
+	_, _, notes := pass(t, bundles{"a": {other}, "_sync": {flux}}, nil, tree.New("prod", old.Bundles, append(files, issuer)))
+	require.Len(t, notes, 1)
+	assert.Equal(t, []string{"kubectl delete --namespace=shop Issuer.cert-manager.io/ca"}, notes[0].Commands)
+}
+
+func TestAChangeOfAgentOrSourceIsNoted(t *testing.T) {
+	source := func(branch, interval string) string {
+		return "{apiVersion: source.toolkit.fluxcd.io/v1, kind: GitRepository, metadata: {name: s}, spec: {url: 'https://MARKER@example.com/r', " +
+			"interval: " + interval + ", ref: {branch: " + branch + "}}}"
+	}
+	application := func(folder string) string {
+		return "{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: s}, spec: {sources: [{path: " + folder + "}]}}"
+	}
+	for name, c := range map[string]struct {
+		old, next []string
+		want      string
+		commands  []string
+	}{
+		"turned on":       {next: []string{flux}},
+		"another setting": {old: []string{flux, source("a", "1m")}, next: []string{flux, source("a", "5m")}},
+		"another branch":  {old: []string{flux, source("a", "1m")}, next: []string{flux, source("b", "1m")}, want: "Flux will apply whatever is there"},
+		"another path":    {old: []string{application("a")}, next: []string{application("b")}, want: "Argo CD will apply whatever is there"},
+		"turned off":      {[]string{argo}, nil, "Argo CD keeps the old ones", []string{"kubectl delete Application.argoproj.io/s"}},
+		"another agent":   {[]string{flux}, []string{argo}, "Connect Argo CD", []string{"kubectl delete Kustomization.kustomize.toolkit.fluxcd.io/s"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			_, _, notes := pass(t, bundles{"a": {other}, "_sync": c.next}, nil, bundles{"a": {other}, "_sync": c.old}.tree())
+			if c.want == "" {
+				assert.Empty(t, notes)
+				return
+			}
+			require.Len(t, notes, 1)
+			assert.Equal(t, gate.Sync, notes[0].Kind)
+			assert.Contains(t, notes[0].Message, c.want)
+			assert.NotContains(t, notes[0].Message, "MARKER")
+			assert.Equal(t, c.commands, notes[0].Commands)
 		})
 	}
 }

@@ -3,7 +3,9 @@ package gate
 import (
 	"fmt"
 	"maps"
+	"path"
 	"slices"
+	"strings"
 
 	"sluice.dev/sluice/internal/check"
 	"sluice.dev/sluice/internal/objects"
@@ -19,6 +21,7 @@ const (
 	Moved      Kind = "moved"
 	Renamed    Kind = "renamed"
 	LeftBehind Kind = "left-behind"
+	Sync       Kind = "sync"
 )
 
 // A Note is something that a release does which is no mistake, but is worth knowing. Its JSON form is public.
@@ -49,23 +52,29 @@ func notesOn(input check.Input, stored, next *tree.Tree) []Note {
 	for _, bundle := range slices.Sorted(maps.Keys(byBundle)) {
 		removed := bundle != objects.NamespacesBundle && !slices.Contains(next.Bundles, bundle)
 		moved := map[string][]objects.ID{}
+		exposed := map[string][]objects.ID{}
 		var left []objects.ID
 		for _, o := range byBundle[bundle] {
 			id := now.identity(o)
+			folderRemoved := removed || secondStepRemoved(o, stored, next)
 			if to, kept := now.bundleOf[id]; kept && to != bundle {
 				moved[to] = append(moved[to], id)
-			} else if !kept && stays(o, input.BaselineAgent, removed) && !now.needs(o) {
+				if input.BaselineAgent == "flux" && !folderRemoved && check.FateOf(o, "flux") == check.Pruned {
+					exposed[to] = append(exposed[to], id)
+				}
+			} else if !kept && stays(o, input.BaselineAgent, removed, folderRemoved) && !now.needs(o) {
 				left = append(left, id)
 			}
 		}
 		for _, to := range slices.Sorted(maps.Keys(moved)) {
 			isNew := to != objects.NamespacesBundle && !slices.Contains(stored.Bundles, to)
-			notes = append(notes, moveNote(bundle, to, moved[to], removed && isNew && len(moved) == 1))
+			notes = append(notes, moveNote(bundle, to, moved[to], exposed[to], removed && isNew && len(moved) == 1))
 		}
 		if len(left) > 0 {
 			notes = append(notes, leftNote(bundle, left, removed))
 		}
 	}
+	notes = append(notes, syncNotes(stored, next)...)
 	for i := range notes {
 		notes[i].Environment = next.Environment
 	}
@@ -73,35 +82,54 @@ func notesOn(input check.Input, stored, next *tree.Tree) []Note {
 }
 
 // stays reports whether an object that left the release remains on the cluster with no owner.
-func stays(o *objects.Object, agent string, bundleRemoved bool) bool {
-	fate := check.FateOf(o, agent)
-	if bundleRemoved {
-		return agent == "flux" || fate != check.Pruned // A Kustomization that is deleted orphans all that it applied.
+func stays(o *objects.Object, agent string, bundleRemoved, folderRemoved bool) bool {
+	switch fate := check.FateOf(o, agent); fate {
+	case check.Pruned:
+		return agent == "flux" && folderRemoved // A Kustomization that is deleted orphans all that it applied.
+	case check.HandedOver:
+		return bundleRemoved
+	default:
+		return true
 	}
-	return fate == check.LeftBehind
 }
 
-func moveNote(from, to string, ids []objects.ID, renamed bool) Note {
+// secondStepRemoved reports whether o was in a second step that its bundle no longer has.
+func secondStepRemoved(o *objects.Object, stored, next *tree.Tree) bool {
+	folder := path.Join(o.Bundle, tree.SecondStepFolder) + "/"
+	_, was := stored.Read(folder + tree.FileName(o.ID()))
+	return was && !slices.ContainsFunc(next.Files, func(file tree.File) bool { return strings.HasPrefix(file.Path, folder) })
+}
+
+// moveNote takes the objects that moved, and those among them that the old bundle's Kustomization may prune.
+func moveNote(from, to string, ids, exposed []objects.ID, renamed bool) Note {
 	note := Note{Kind: Moved, Bundle: from, To: to, Objects: names(ids)}
 	note.Message = fmt.Sprintf("Moved from the bundle %s to %s: %s.", from, to, report.Names(note.Objects))
 	if renamed {
 		note.Kind = Renamed
 		note.Message = fmt.Sprintf("The bundle %s is now %s, which takes over %s.", from, to, report.Count(len(ids), "object"))
 	}
+	if len(exposed) > 0 {
+		note.Message += fmt.Sprintf(" Flux may delete and recreate %s. To avoid that, publish the annotation `kustomize.toolkit.fluxcd.io/prune: disabled` before the move.",
+			report.Names(names(exposed)))
+	}
 	return note
 }
 
-func leftNote(bundle string, ids []objects.ID, removed bool) Note {
-	// Users go before what they use, and whatever is in a namespace before anything that is not.
-	slices.Reverse(ids)
+// deleteCommands puts users before what they use, and whatever is in a namespace before anything that is not.
+func deleteCommands(ids []objects.ID) []string {
 	byNamespace := map[string][]objects.ID{}
-	for _, id := range ids {
+	for _, id := range slices.Backward(ids) {
 		byNamespace[id.Namespace] = append(byNamespace[id.Namespace], id)
 	}
-	note := Note{Kind: LeftBehind, Bundle: bundle, Objects: names(ids)}
+	var commands []string
 	for _, namespace := range slices.Backward(slices.Sorted(maps.Keys(byNamespace))) {
-		note.Commands = append(note.Commands, objects.DeleteCommand(byNamespace[namespace][0], byNamespace[namespace][1:]...))
+		commands = append(commands, objects.DeleteCommand(byNamespace[namespace][0], byNamespace[namespace][1:]...))
 	}
+	return commands
+}
+
+func leftNote(bundle string, ids []objects.ID, removed bool) Note {
+	note := Note{Kind: LeftBehind, Bundle: bundle, Objects: names(ids), Commands: deleteCommands(ids)}
 	subject := "The bundle"
 	if removed {
 		subject = "The removed bundle"

@@ -17,7 +17,6 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"sluice.dev/sluice/internal/check"
 	"sluice.dev/sluice/internal/doc"
 )
 
@@ -84,15 +83,16 @@ func TestFluxNeverWaitsForWhatCannotComeFirst(t *testing.T) {
 }
 
 func TestFluxNeverPrunesData(t *testing.T) {
-	f := newFixture(t, "flux", bundles{"a": {namespace, claim, crd, queue, settings}})
-	f.input.Requirements = []check.Requirement{{APIs: []string{"example.com/v1"}}}
-	c := f.connect(t)
+	const monitor = `{apiVersion: monitoring.coreos.com/v1, kind: PodMonitor, metadata: {name: web, namespace: shop}}`
+	// The Queue's CRD is rendered, and no bundle requires its API.
+	c := newFixture(t, "flux", bundles{"a": {namespace, claim, crd, queue, settings, monitor}}).connect(t)
 	for _, name := range []string{"Namespace/shop", "PersistentVolumeClaim/data", "CustomResourceDefinition/queues.example.com", "Queue/jobs"} {
 		assert.Equal(t, "disabled", c.annotation(t, name, "kustomize.toolkit.fluxcd.io/prune"), name)
 		require.Len(t, c.objects[name].History, 1)
 		assert.Equal(t, "Sync", c.objects[name].History[0].Function)
 	}
 	assert.Empty(t, c.objects["ConfigMap/settings"].History)
+	assert.Empty(t, c.objects["PodMonitor/web"].History)
 }
 
 func TestGitURLs(t *testing.T) {

@@ -43,7 +43,7 @@ func Connect(env *project.Environment, graph Graph, input check.Input) (tree.Syn
 	for i, o := range input.Objects {
 		before[i] = o.Root
 	}
-	made, err := agent(check.Precious(input))
+	made, err := agent(check.Precious(input.Objects))
 	if err != nil {
 		return tree.Sync{}, nil, err
 	}

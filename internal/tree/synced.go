@@ -8,19 +8,25 @@ import (
 
 // SyncedBy returns "flux" or "argocd", as the tree's sync objects tell, or "" if it has none.
 func (t *Tree) SyncedBy() string {
-	for _, file := range t.Files {
-		if !strings.HasPrefix(file.Path, "_sync/") {
-			continue
-		}
-		read, _ := objects.Read(file.Path, file.Data) // What is no object tells nothing.
-		for _, o := range read {
-			switch {
-			case o.Is("kustomize.toolkit.fluxcd.io", "Kustomization"):
-				return "flux"
-			case o.Is("argoproj.io", "Application"):
-				return "argocd"
-			}
+	for _, o := range t.SyncObjects() {
+		switch {
+		case o.Is("kustomize.toolkit.fluxcd.io", "Kustomization"):
+			return "flux"
+		case o.Is("argoproj.io", "Application"):
+			return "argocd"
 		}
 	}
 	return ""
+}
+
+// SyncObjects returns the objects in [SyncFolder], in the order of their files.
+func (t *Tree) SyncObjects() []*objects.Object {
+	var all []*objects.Object
+	for _, file := range t.Files {
+		if name, found := strings.CutPrefix(file.Path, SyncFolder+"/"); found && name != kustomizationName {
+			read, _ := objects.Read(file.Path, file.Data) // What is no object tells nothing.
+			all = append(all, read...)
+		}
+	}
+	return all
 }
