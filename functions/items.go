@@ -1,7 +1,6 @@
 package functions
 
 import (
-	"slices"
 	"strings"
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
@@ -84,7 +83,7 @@ func readItem(node *yaml.RNode) (item, error) {
 	// Hidden from the function, bookkeeping can be neither patched away nor copied to a new object.
 	it.shown = it.whole
 	for _, annotation := range annotations.Fields() {
-		if isBookkeeping(annotation.Key) {
+		if transform.IsBookkeeping(annotation.Key) {
 			it.shown = it.shown.Without("metadata", "annotations", annotation.Key)
 		}
 	}
@@ -108,19 +107,13 @@ func formerIDs(kind objects.GroupKind, annotations *doc.Node) []objects.ID {
 	return ids
 }
 
-func isBookkeeping(annotation string) bool {
-	prefix, _, _ := strings.Cut(annotation, "/")
-	return prefix == "internal.config.kubernetes.io" || prefix == "kustomize.config.k8s.io" ||
-		slices.Contains([]string{"config.k8s.io/id", "config.kubernetes.io/index", "config.kubernetes.io/path", "config.kubernetes.io/origin"}, annotation)
-}
-
 func (it item) write() *yaml.RNode {
 	if it.object == nil || it.object.Root.Equal(it.shown) {
 		return it.node
 	}
 	root := it.object.Root
 	for _, annotation := range it.whole.Get("metadata", "annotations").Fields() {
-		if isBookkeeping(annotation.Key) {
+		if transform.IsBookkeeping(annotation.Key) {
 			root = root.Set(annotation.Value, "metadata", "annotations", annotation.Key)
 		}
 	}

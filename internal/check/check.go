@@ -74,13 +74,18 @@ func (c *Checker) Check(input Input) Report { return c.run(input, rules...) }
 
 func (c *Checker) run(input Input, rules ...func(*index)) Report {
 	assumed := assumeNamespace(&input)
+	encrypted := map[objects.ID]*objects.Object{}
+	input.Baseline = asDecrypted(input.Baseline, map[objects.ID]*objects.Object{})
+	input.Objects = asDecrypted(input.Objects, encrypted)
 	x := newIndex(c, input)
+	x.encrypted = encrypted
 	if input.Namespace == "" {
 		x.guessed = assumed
 	}
 	for _, rule := range rules {
 		rule(x)
 	}
+	x.findings = slices.DeleteFunc(x.findings, x.blamesCiphertext)
 	for i, finding := range x.findings {
 		if assumed[objects.Blamed(finding)] {
 			x.findings[i].Object.Namespace = ""

@@ -32,6 +32,8 @@ type index struct {
 	scopes objects.Scopes
 	// guessed holds the objects whose namespace neither they nor the user named.
 	guessed map[objects.ID]bool
+	// encrypted holds the objects that SOPS encrypted, as they were before [asDecrypted].
+	encrypted map[objects.ID]*objects.Object
 
 	rbac      func() *rbac.Index
 	admission func() *admission.Model

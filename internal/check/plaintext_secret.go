@@ -39,10 +39,12 @@ func plaintextSecret(x *index) {
 func plaintextValues(x *index, secret *objects.Object) {
 	var keys []string
 	var first *doc.Node
-	for _, field := range slices.Concat(secret.Get("data").Fields(), secret.Get("stringData").Fields()) {
-		if field.Value.IsSet() && field.Value.Text() != "" && !slices.Contains(keys, field.Key) {
-			if keys = append(keys, field.Key); first == nil {
-				first = field.Value
+	for _, values := range [...]string{"data", "stringData"} {
+		for _, field := range secret.Get(values).Fields() {
+			if field.Value.IsSet() && field.Value.Text() != "" && !slices.Contains(keys, field.Key) && !x.isStandIn(secret, values, field.Key) {
+				if keys = append(keys, field.Key); first == nil {
+					first = field.Value
+				}
 			}
 		}
 	}
@@ -53,6 +55,10 @@ func plaintextValues(x *index, secret *objects.Object) {
 		"This Secret holds a value for %s, which anyone who can read the manifests or their history could read. Base64 is not encryption.",
 		strings.Join(keys, ", ")).
 		WithFix("make it with an ExternalSecret or a SealedSecret, encrypt it with SOPS, or create it apart and list it under the cluster's existing")
+	if x.encrypted[secret.ID()] != nil {
+		finding.Message = "SOPS encrypted this Secret, but not the value for " + strings.Join(keys, ", ") + ", which anyone who can read the manifests could read."
+		finding.Fix = "take it out of the file, and add it with `sops edit`; encrypted_regex must match data and stringData"
+	}
 	finding.Sensitive = true
 	x.report(finding)
 }

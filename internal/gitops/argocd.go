@@ -20,6 +20,9 @@ const (
 // argoCD makes one Application for the whole tree and itself, since waves order objects only within one.
 // It has no finalizer, so deleting it deletes nothing else.
 func (p *plan) argoCD(precious []*objects.Object) ([]*objects.Object, error) {
+	if err := refuseEncrypted(p.needs.all); err != nil {
+		return nil, err
+	}
 	switch {
 	case p.sync.PublicKey != "":
 		return nil, p.refuse("publicKey", "Argo CD cannot verify with `sync.publicKey`, so it would apply a tree whoever had written it.",

@@ -35,12 +35,10 @@ func (p *plan) flux(precious []*objects.Object) ([]*objects.Object, error) {
 		if p.hasDependents(s) {
 			fields = append(fields, health.fields(s)...)
 		}
-		if p.sync.DecryptionSecret != "" {
-			fields = append(fields, group("decryption", text("provider", "sops"), secretRef(p.sync.DecryptionSecret)))
-		}
+		fields = append(fields, p.decryption(s))
 		made = append(made, p.kustomization(p.stepName(s), s.folder(), source, fields...))
 	}
-	for _, o := range precious {
+	for _, o := range p.annotatable(precious) {
 		annotate(o, fluxPrune, "disabled")
 	}
 	return made, nil

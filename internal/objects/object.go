@@ -22,6 +22,8 @@ type Object struct {
 	// Former lists the identities that the object had before kustomize moved or renamed it. References
 	// still use them when a function runs, since kustomize mends those after its last transformer.
 	Former []ID
+	// File is set for an encrypted object that is still as SOPS wrote it. It is written in place of Root.
+	File *EncryptedFile
 }
 
 // NamespacesBundle holds the Namespaces that Sluice creates, apart from any instance.
@@ -40,6 +42,9 @@ func New(root *doc.Node) (*Object, error) {
 	if root.Kind() != doc.MapKind {
 		return nil, notAnObject(root.Pos(), "This document is %s, not a Kubernetes object.", root.Kind()).
 			WithFix("give it apiVersion, kind and metadata.name, or leave it out")
+	}
+	if finding, refused := undecryptable(root); refused {
+		return nil, finding
 	}
 	for _, keys := range [][]string{{"apiVersion"}, {"kind"}, {"metadata", "name"}} {
 		value, pos := root.Lookup(doc.Path{}.Key(keys...))
@@ -70,7 +75,7 @@ func notAnObject(pos doc.Pos, format string, args ...any) findings.Finding {
 
 // Clone returns a copy of o that another environment can edit.
 func (o *Object) Clone() *Object {
-	return &Object{Root: o.Root, Bundle: o.Bundle, History: slices.Clip(o.History), Former: o.Former}
+	return &Object{Root: o.Root, Bundle: o.Bundle, History: slices.Clip(o.History), Former: o.Former, File: o.File}
 }
 
 // Get follows keys from the object's root.

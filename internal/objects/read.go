@@ -32,6 +32,7 @@ func Read(file string, text []byte) ([]*Object, findings.List) {
 			found = append(found, blameDuplicate(all[first:], duplicate))
 		}
 	}
+	keepEncrypted(all, documents, text)
 	return all, found
 }
 
@@ -39,7 +40,8 @@ func Read(file string, text []byte) ([]*Object, findings.List) {
 func Unwrap(root *doc.Node) []*doc.Node {
 	kind, isList := strings.CutSuffix(root.Get("kind").Str(), "List")
 	items := root.Get("items")
-	if !isList || items.Kind() != doc.ListKind && items.Kind() != doc.NullKind {
+	// The items of an encrypted list would lose what decrypts them. [New] refuses it.
+	if !isList || mac(root) != "" || items.Kind() != doc.ListKind && items.Kind() != doc.NullKind {
 		return []*doc.Node{root}
 	}
 	var roots []*doc.Node

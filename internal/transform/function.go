@@ -1,5 +1,5 @@
-// Package transform implements the built-in functions, one file each. A render runs
-// them in process; package functions offers the same code to kustomize and kyaml.
+// Package transform runs other people's functions, and implements the built-in ones, one file each.
+// A render runs those in process; package functions offers the same code to kustomize and kyaml.
 package transform
 
 import (
@@ -24,6 +24,9 @@ type Set struct {
 	Bundle, Namespace string
 	// Findings collects warnings, and errors that need not stop the remaining functions.
 	Findings findings.List
+
+	// encrypted holds the objects that are kept from the running function.
+	encrypted []*objects.Object
 }
 
 // A spec is a function's decoded config, and its implementation.
@@ -40,7 +43,11 @@ type Function struct {
 }
 
 // Apply runs f on set, and adds what it did to each object's history.
+// Only Remove, which changes no object, sees those that SOPS encrypted.
 func (f *Function) Apply(set *Set) error {
+	if _, removes := f.spec.(*remove); !removes {
+		defer set.hideEncrypted()()
+	}
 	before := make(map[*objects.Object]*doc.Node, len(set.Objects))
 	for _, o := range set.Objects {
 		before[o] = o.Root

@@ -1,6 +1,7 @@
 package transform
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -33,7 +34,7 @@ func (n *namespaceMove) validate() error {
 
 func (n *namespaceMove) apply(set *Set) error {
 	from, err := n.source(set)
-	if err != nil {
+	if err = cmp.Or(n.strandsEncrypted(set, cmp.Or(n.From, from)), err); err != nil {
 		return err
 	}
 	if err := n.dropRedundantNamespace(set, from); err != nil {

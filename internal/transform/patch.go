@@ -41,6 +41,9 @@ func (p *patch) validate() (err error) {
 }
 
 func (p *patch) apply(set *Set) error {
+	if err := p.onlyEncrypted(set); err != nil {
+		return err
+	}
 	picked, err := p.target.find(set.Objects)
 	if err != nil {
 		return err

@@ -49,6 +49,7 @@ func BuildWithSync(environment string, bundles []string, all []*objects.Object, 
 	owners := make(map[string]*objects.Object, len(all))
 	var duplicates findings.List
 	var text []byte
+	encrypted := map[*objects.EncryptedFile]bool{}
 	for i, o := range append(Order(bundles, all), Order(nil, sync.Objects)...) {
 		folder := o.Bundle
 		switch _, known := listed[folder]; {
@@ -65,8 +66,15 @@ func BuildWithSync(environment string, bundles []string, all []*objects.Object, 
 			continue
 		}
 		owners[name] = o
+		switch {
+		case o.File == nil:
+			text = yamlio.Append(text[:0], o.Root)
+		case encrypted[o.File]:
+			continue // A SOPS file stays whole, under the name of the first of its objects.
+		default:
+			text, encrypted[o.File] = append(text[:0], o.File.Text...), true
+		}
 		listed[folder] = append(listed[folder], name)
-		text = yamlio.Append(text[:0], o.Root)
 		files = append(files, File{folder + "/" + name, bytes.Clone(text)})
 	}
 	if len(duplicates) > 0 {

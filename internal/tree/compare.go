@@ -46,7 +46,8 @@ func Compare(want, got *Tree) []Difference {
 			differences = append(differences, Difference{file.Path, Added, nil, withLF(file.Data)})
 		}
 	}
-	if len(differences) > 1 {
+	// A SOPS file keeps its line ends, so those alone can explain a digest.
+	if len(differences) > 1 || len(differences) == 1 && (slices.ContainsFunc(got.Files, hasCR) || want.Verify() == nil) {
 		differences = slices.DeleteFunc(differences, func(d Difference) bool {
 			return d.Path == MarkerName && d.Status == Changed &&
 				bytes.Equal(bytes.Replace(d.Want, []byte(want.Digest), []byte(got.Digest), 1), d.Got)
@@ -55,6 +56,8 @@ func Compare(want, got *Tree) []Difference {
 	slices.SortFunc(differences, func(a, b Difference) int { return strings.Compare(a.Path, b.Path) })
 	return differences
 }
+
+func hasCR(file File) bool { return bytes.IndexByte(file.Data, '\r') >= 0 }
 
 func withLF(data []byte) []byte {
 	if bytes.IndexByte(data, '\r') < 0 {

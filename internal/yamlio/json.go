@@ -17,11 +17,12 @@ func readJSON(file string, text []byte) (documents []Document, isJSON bool) {
 	r := jsonReader{decoder: json.NewDecoder(bytes.NewReader(text)), text: text, pos: doc.Pos{File: file, Line: 1}}
 	r.decoder.UseNumber()
 	for r.decoder.More() {
+		start := r.decoder.InputOffset()
 		root, err := r.value(0)
 		if err != nil {
 			return nil, false
 		}
-		documents = append(documents, Document{Root: root, Duplicates: r.duplicates})
+		documents = append(documents, Document{Root: root, Duplicates: r.duplicates, Text: text[start:r.decoder.InputOffset()]})
 		r.duplicates = nil
 	}
 	return documents, len(bytes.TrimSpace(text[r.decoder.InputOffset():])) == 0

@@ -20,6 +20,8 @@ type Document struct {
 	Root *doc.Node
 	// Duplicates lists the keys that were given twice. Root holds the last value of each.
 	Duplicates []Duplicate
+	// Text is the document as it was written, in UTF-8 with LF line ends, from its separator on.
+	Text []byte
 }
 
 // A Duplicate is a key that one map has twice.
@@ -130,7 +132,7 @@ func (p part) parse(file string, aliased *expansion) (Document, error) {
 	if c.templated > 0 {
 		return Document{}, templateFinding(doc.Pos{File: file, Line: c.templated})
 	}
-	return Document{Root: node, Duplicates: c.duplicates}, err
+	return Document{Root: node, Duplicates: c.duplicates, Text: p.text}, err
 }
 
 var (
