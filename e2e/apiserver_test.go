@@ -54,7 +54,10 @@ spec: {template: {spec: {hostNetwork: true, restartPolicy: Never, containers: [{
 func TestBuiltinKindsAgreeWithDiscovery(t *testing.T) {
 	t.Parallel()
 	// Sluice also knows kinds that the pinned server is too old to serve. Raising the pin shortens this list.
-	tooNew := []string{"MutatingAdmissionPolicy", "MutatingAdmissionPolicyBinding"}
+	tooNew := []string{
+		"ClusterTrustBundle", "DeviceTaintRule", "MutatingAdmissionPolicy", "MutatingAdmissionPolicyBinding",
+		"PodCertificateRequest", "StorageVersionMigration",
+	}
 
 	var discovery struct {
 		Resources []struct {
