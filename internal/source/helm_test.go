@@ -175,7 +175,7 @@ func TestChartMistakes(t *testing.T) {
 		"recursion":      {files: chartOf(`{{ define "r" }}{{ include "r" . }}{{ end }}{{ include "r" . }}`), pos: template + ":6", message: "nested reference"},
 		"bad tpl":        {files: chartOf("{{ tpl .Values.a . }}"), values: `a: "hunter2 {{ nope }}"`, pos: template + ":6", message: `"nope" not defined`},
 		"failing tpl":    {files: chartOf("{{ tpl .Values.a . }}"), values: `a: "hunter2 {{ .Values.b.c }}"`, pos: template + ":6", message: "nil pointer"},
-		"prints no YAML": {files: chartOf("{{ .Values.a }}"), values: `a: "hunter2: b: c"`, pos: template + ":1", message: "does not parse"},
+		"prints no YAML": {files: chartOf("{{ .Values.a }}"), values: `a: "hunter2: b: c"`, pos: template + ":6", message: "does not parse"},
 		"prints nothing": {files: fine.plus(layout{template: "# off\n"}), pos: source, message: "no object"},
 		"no chart":       {files: layout{"c/x": ""}, pos: source, message: "no Chart.yaml"},
 		"no folder":      {files: layout{}, pos: source, message: "does not exist"},

@@ -159,3 +159,16 @@ func (o *outline) canPrint(n *doc.Node) bool {
 	}
 	return strings.HasPrefix(n.Text(), strings.TrimSpace(pieces[0])) && strings.HasSuffix(n.Text(), strings.TrimSpace(pieces[len(pieces)-1]))
 }
+
+// lineThatPrinted is for text that does not parse. Going back from a line of it, it finds
+// the first key that the template spells out only once, and returns the template's line.
+func lineThatPrinted(template, printed string, line int) int {
+	lines := strings.Split(printed, "\n")
+	for _, text := range slices.Backward(lines[:min(line, len(lines))]) {
+		key, _, isField := strings.Cut(text, ":")
+		if before, after, found := strings.Cut("\n"+template, "\n"+key+":"); isField && found && !strings.Contains(after, "\n"+key+":") {
+			return strings.Count(before, "\n") + 1
+		}
+	}
+	return 1
+}

@@ -36,10 +36,12 @@ func (out *output) add(top doc.Pos, template []byte, text string) {
 	}
 	outline := outlineOf(top, string(template))
 	for i := range len(parts) {
-		documents, err := yamlio.Read(top.File, []byte(parts[fmt.Sprint("manifest-", i)]+"\n"))
+		printed := parts[fmt.Sprint("manifest-", i)] + "\n"
+		documents, err := yamlio.Read(top.File, []byte(printed))
 		if err != nil {
 			mistake := placed(err, top)[0]
-			out.found = append(out.found, findings.Configf(top, "This template prints YAML that does not parse, on line %d of its document %d. %s", mistake.Line, i+1, mistake.Message).
+			pos := doc.Pos{File: top.File, Line: lineThatPrinted(string(template), printed, mistake.Line)}
+			out.found = append(out.found, findings.Configf(pos, "What the template prints here, or soon after, does not parse. %s", mistake.Message).
 				WithFix("check the quotes and indentation of what it inserts; `helm template --debug` shows the text"))
 			return
 		}
