@@ -30,14 +30,26 @@ const sharedDir = "cue.mod/pkg/sluice.dev/sluice/cue"
 // It never overwrites. A repository's own .gitignore and .gitattributes are
 // kept; if any other file is in the way, nothing is written.
 func Init(dir string) ([]string, error) {
-	files := map[string][]byte{}
-	if err := collect(files, templates, "template", "."); err != nil {
+	files, err := skeleton()
+	if err != nil {
 		return nil, err
 	}
-	if err := collect(files, sluice.Builtin(), "cue", sharedDir); err != nil {
-		return nil, err
-	}
+	return write(dir, files)
+}
 
+// A file is one that is about to be written.
+type file struct {
+	text []byte
+	mode fs.FileMode
+}
+
+// skeleton returns the files of the sample project.
+func skeleton() (map[string]file, error) {
+	files := map[string]file{}
+	return files, errors.Join(collect(files, templates, "template", "."), collect(files, sluice.Builtin(), "cue", sharedDir))
+}
+
+func write(dir string, files map[string]file) ([]string, error) {
 	var names []string
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		target := filepath.Join(dir, filepath.FromSlash(name))
@@ -59,25 +71,26 @@ func Init(dir string) ([]string, error) {
 }
 
 // collect adds the files under from, renamed to lie under to.
-func collect(files map[string][]byte, fsys fs.FS, from, to string) error {
+func collect(files map[string]file, fsys fs.FS, from, to string) error {
 	return fs.WalkDir(fsys, from, func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
 		}
 		target := path.Join(to, strings.TrimSuffix(strings.TrimPrefix(name, from), ".tmpl"))
-		files[target], err = fs.ReadFile(fsys, name)
+		text, err := fs.ReadFile(fsys, name)
+		files[target] = file{text, 0o644}
 		return err
 	})
 }
 
-func create(name string, text []byte) error {
+func create(name string, content file) error {
 	if err := os.MkdirAll(filepath.Dir(name), 0o755); err != nil {
 		return err
 	}
-	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+	out, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, content.mode)
 	if err != nil {
 		return err
 	}
-	_, err = file.Write(text)
-	return errors.Join(err, file.Close())
+	_, err = out.Write(content.text)
+	return errors.Join(err, out.Close())
 }
