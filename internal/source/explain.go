@@ -62,7 +62,7 @@ func (b *build) explain(err error) findings.List {
 			cause = after
 		}
 	}
-	return findings.List{failure(pos, cause, dir)}
+	return findings.List{b.outdated(failure(pos, cause, dir))}
 }
 
 func failure(pos doc.Pos, cause, dir string) findings.Finding {
@@ -85,6 +85,9 @@ func (b *build) mistakesIn(name string) findings.List {
 		return nil
 	}
 	_, found := objects.Read(b.files.shown(name), text)
+	for i := range found {
+		found[i].Rule = findings.Config // The build has failed, and no waiver brings its objects back.
+	}
 	return found
 }
 

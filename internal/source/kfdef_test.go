@@ -128,3 +128,32 @@ func TestKfDefFindings(t *testing.T) {
 		})
 	}
 }
+
+func TestKustomize3IsUpgradedForAKfDefAndExplainedOtherwise(t *testing.T) {
+	const base = "repo/web/base/"
+	indexed := layout{
+		base + "kustomization.yaml": webRepo("", nil)[base+"kustomization.yaml"] + "configurations: [params.yaml]\n",
+		base + "params.yaml":        "varReference:\n- kind: Deployment\n  path: spec/template/spec/containers/0/image\n",
+		base + "web.yaml":           strings.Replace(deployment, "web:1", "$(mode)", 1),
+	}
+	files := webRepo(kfDefHead+webApp("web", ""), indexed)
+	all, found := files.loadKfDef(nil)
+	require.Empty(t, found)
+	assert.Equal(t, "plain", all["ml/p-web"].PodSpec().Get("containers").Items()[0].Get("image").Str())
+
+	_, found = files.load(project.Source{Kustomize: "../" + base})
+	require.Len(t, found, 1)
+	assert.Equal(t, base+"params.yaml:3", found[0].Pos().String())
+	assert.Contains(t, found[0].Fix, "write spec/template/spec/containers/image")
+
+	files = webRepo(kfDefHead+webApp("web", "overlays: [b]"), layout{
+		"repo/web/overlays/b/web.yaml": "{apiVersion: apps/v1, kind: Deployment, metadata: {name: p-web}, spec: {replicas: 3}}",
+	})
+	all, found = files.loadKfDef(nil)
+	require.Empty(t, found)
+	assert.EqualValues(t, 3, all["ml/p-web"].Get("spec", "replicas").IntOr(0))
+
+	_, found = files.load(project.Source{Kustomize: "../repo/web/overlays/b"})
+	require.Len(t, found, 1)
+	assert.Contains(t, found[0].Fix, "kustomize 3 did without the namespace")
+}

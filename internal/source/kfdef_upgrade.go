@@ -60,16 +60,18 @@ func (c *component) upgrade(dir string) {
 // dropIndexes turns a varReference to one item of a list into one to every item, which is all that kustomize has.
 func (c *component) dropIndexes(name string) {
 	for _, root := range c.documents(name) {
-		upgraded := root.UpdateStrings(func(path string) string {
-			for listIndex.MatchString(path) {
-				path = strings.TrimSuffix(listIndex.ReplaceAllString(path, "/"), "/")
-			}
-			return path
-		}, "varReference", doc.Each, "path")
+		upgraded := root.UpdateStrings(withoutIndexes, "varReference", doc.Each, "path")
 		if !upgraded.Equal(root) {
 			c.replace(name, yamlio.Append(nil, upgraded))
 		}
 	}
+}
+
+func withoutIndexes(path string) string {
+	for listIndex.MatchString(path) {
+		path = strings.TrimSuffix(listIndex.ReplaceAllString(path, "/"), "/")
+	}
+	return path
 }
 
 // kustomizeWithLoosePatches builds, and lets a patch that finds no object look in the component's other namespaces.
