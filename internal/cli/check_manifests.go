@@ -51,6 +51,7 @@ func (a *app) checkManifests(ctx context.Context, flags looseManifests, against 
 	}
 	read := func(path string) ([]*objects.Object, findings.List, error) {
 		if path != "-" {
+			defer watchdog.From(ctx).Watch(source.Reading(path))()
 			return source.ReadPath(path)
 		}
 		text, err := yamlio.ReadAll(stdinName, a.stdin)

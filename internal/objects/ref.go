@@ -14,7 +14,7 @@ type Ref ID
 // ParseRef reads KIND[.GROUP]/[NAMESPACE/]NAME.
 func ParseRef(text string) (Ref, error) {
 	parts := strings.Split(text, "/")
-	if len(parts) < 2 || len(parts) > 3 || slices.Contains(parts, "") {
+	if len(parts) < 2 || len(parts) > 3 || slices.Contains(parts, "") || text[0] == '.' {
 		return Ref{}, fmt.Errorf("%q is not an object's name such as Deployment/web or Deployment.apps/shop/web", text)
 	}
 	ref := Ref{Name: parts[len(parts)-1]}

@@ -22,7 +22,9 @@ func (pkg *cuePackage) work() watchdog.Work {
 		What: "Evaluating the CUE in " + pkg.prefix + pkg.dir + "/", Suspect: runawayCUE,
 		Pos: doc.Pos{File: pkg.prefix + pkg.dir}, ExtraTime: extra, ExtraMemory: extra,
 	}
-	if pkg.dir != environmentsDir {
+	if pkg.dir == environmentsDir {
+		work.ExtraMemory++ // A few lines can make thousands of environments.
+	} else {
 		work.Bundle = path.Base(pkg.dir)
 	}
 	return work

@@ -9,7 +9,10 @@ import (
 
 // target describes an instance and its cluster to the instance's sources.
 func (r *run) target(i *instance) source.Target {
-	return source.Target{Instance: i.Name, Namespace: i.namespace, Cluster: r.env.Cluster, APIs: r.servedAPIs}
+	return source.Target{
+		Environment: r.env.Name, Instance: i.Name, Namespace: i.namespace,
+		Cluster: r.env.Cluster, APIs: r.servedAPIs, Watchdog: r.project.Watchdog(),
+	}
 }
 
 // servedAPIs lists the versions and kinds that the cluster serves before anything is applied.

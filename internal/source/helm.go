@@ -31,6 +31,7 @@ func (l *Loader) localChart(source project.Source, name string, target Target) (
 // their objects, so the caller must clone them. A finding that has no place is about the source itself.
 func (l *Loader) renderChart(files *files, name string, stated *project.Helm, target Target) ([]*objects.Object, findings.List) {
 	defer silence()() // Helm logs the values that it cannot merge, and they may be secret.
+	defer target.watch(rendering(name), doc.Pos{File: files.shown(name)})()
 	chart, found := l.chartOpener(files, name)()
 	if chart == nil {
 		return nil, found

@@ -2,11 +2,15 @@ package source
 
 import (
 	"errors"
+	"io/fs"
 	"path"
 	"slices"
 
+	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/types"
 
+	"sluice.dev/sluice/internal/doc"
+	"sluice.dev/sluice/internal/findings"
 	"sluice.dev/sluice/internal/yamlio"
 )
 
@@ -29,7 +33,7 @@ func (b *build) noteRoles(dir string, k types.Kustomization) {
 		b.roles = map[string]role{}
 	}
 	note := func(written string, r role) {
-		if name, err := join(dir, written); err == nil {
+		if name := path.Join(dir, written); fs.ValidPath(name) {
 			if found, err := b.files.find(name); err == nil {
 				b.roles[found.name] = max(b.roles[found.name], r)
 			}
@@ -58,13 +62,50 @@ func (b *build) vet(name string, text []byte) ([]byte, error) {
 		return text, nil
 	}
 	text = yamlio.ToUTF8(text)
-	if _, err := b.documentsIn(name); errors.As(err, new(yamlio.LimitError)) {
+	documents, err := b.documentsIn(name)
+	if errors.As(err, new(yamlio.LimitError)) {
 		return nil, err
+	}
+	for _, document := range documents {
+		if isKustomization(name) || document.Root.Get("apiVersion").Str() == konfig.BuiltinPluginApiVersion {
+			if err := vetInline(document.Root); err != nil {
+				return nil, err
+			}
+		}
 	}
 	if k := (types.Kustomization{}); isKustomization(name) && k.Unmarshal(text) == nil {
 		b.noteRoles(path.Dir(name), k)
 	}
 	return text, nil
+}
+
+// vetInline holds the patches and configs that are written as strings to the limits too.
+func vetInline(config *doc.Node) error {
+	for _, keys := range [][]string{
+		{"patch"}, {"patches"}, {"jsonOp"}, {"patches", doc.Each, "patch"}, {"patchesJson6902", doc.Each, "patch"},
+		{"patchesStrategicMerge", doc.Each}, {"generators", doc.Each}, {"transformers", doc.Each}, {"validators", doc.Each},
+	} {
+		for inline := range config.All(keys...) {
+			_, err := yamlio.Read("", []byte(inline.Str()))
+			if limit, ok := errors.AsType[yamlio.LimitError](err); ok {
+				return yamlio.LimitError{Finding: limit.At(inline.Pos())}
+			}
+		}
+	}
+	return nil
+}
+
+// lostValues warns of the keys given twice that a build got past, in silence, by dropping a value.
+func (b *build) lostValues() findings.List {
+	var found findings.List
+	for _, documents := range b.parsed {
+		for _, document := range documents {
+			for _, duplicate := range document.Duplicates {
+				found = append(found, duplicate.Finding().AsWarning())
+			}
+		}
+	}
+	return found.Sorted()
 }
 
 // documentsIn parses a file, once however often it is asked for.
