@@ -1,6 +1,7 @@
 package source
 
 import (
+	"bytes"
 	"errors"
 	"io/fs"
 	"path"
@@ -61,7 +62,9 @@ func (b *build) vet(name string, text []byte) ([]byte, error) {
 	case r != roleYAML && !isKustomization(name):
 		return text, nil
 	}
-	text = yamlio.ToUTF8(text)
+	if text = yamlio.ToUTF8(text); !bytes.Contains(text, []byte("\n")) {
+		text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n")) // Kustomize would see only the first document.
+	}
 	documents, err := b.documentsIn(name)
 	if errors.As(err, new(yamlio.LimitError)) {
 		return nil, err

@@ -30,3 +30,12 @@ func TestKustomizeReadsWhatPowerShellWrites(t *testing.T) {
 	assert.Equal(t, "größe", all[2].Get("data", "SIZE").Str())
 	assert.Equal(t, base64.StdEncoding.EncodeToString(disk["whole.yaml"].Data), all[2].Get("binaryData", "whole.yaml").Str())
 }
+
+func TestKustomizeLosesNoDocumentToBareCarriageReturns(t *testing.T) {
+	all, found := readKustomization(newFiles(fstest.MapFS{
+		"kustomization.yaml": {Data: []byte("resources: [two.yaml]")},
+		"two.yaml":           {Data: []byte("{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}\r---\r{apiVersion: v1, kind: ConfigMap, metadata: {name: b}}\r")},
+	}, ""), ".")
+	require.Empty(t, found)
+	assert.Len(t, all, 2)
+}
