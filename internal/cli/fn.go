@@ -57,7 +57,7 @@ func (a *app) serveFunction(ctx context.Context, input []byte) error {
 	if a.output != formatText {
 		return errors.New("a function's output is a ResourceList, so it takes no -o")
 	}
-	response, err := interruptible(ctx, func() (krm.Response, error) { return krm.Serve(ctx, input) })
+	response, err := interruptible(ctx, func() (krm.Response, error) { return krm.Serve(ctx, input, a.allowedPrograms()) })
 	if err != nil {
 		return err
 	}

@@ -101,7 +101,7 @@ type gatedRelease struct {
 }
 
 func (p *publication) render(ctx context.Context, s *selection) error {
-	s.options = render.Options{Publishing: true}
+	s.options.Publishing = true
 	err := p.eachTree(ctx, s, nothingPublished, func(result *render.Result, built *tree.Tree) error {
 		return p.add(s.project.Root, result, built)
 	})

@@ -13,7 +13,6 @@ import (
 	"sluice.dev/sluice/internal/render"
 	"sluice.dev/sluice/internal/report"
 	"sluice.dev/sluice/internal/tree"
-	"sluice.dev/sluice/internal/yamlio"
 )
 
 func (a *app) renderCommand() *cobra.Command {
@@ -117,17 +116,12 @@ func (a *app) printManifests(ctx context.Context, s *selection, bundles []string
 }
 
 func (a *app) printObjects(all []*objects.Object) error {
-	var text []byte
-	for i, o := range all {
-		if a.output == formatJSON {
+	if a.output == formatJSON {
+		for _, o := range all {
 			a.document.Objects = append(a.document.Objects, o.Root)
-			continue
 		}
-		if i > 0 {
-			text = append(text, "---\n"...)
-		}
-		text = yamlio.Append(text, o.Root)
+		return nil
 	}
-	_, err := a.stdout.Write(text)
+	_, err := a.stdout.Write(objects.Stream(all))
 	return err
 }

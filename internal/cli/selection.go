@@ -29,7 +29,7 @@ func (a *app) selectEnvironments(ctx context.Context, args []string) (*selection
 	if err != nil {
 		return nil, err
 	}
-	s := &selection{project: p, whole: len(args) == 0}
+	s := &selection{project: p, whole: len(args) == 0, options: render.Options{Programs: a.allowedPrograms()}}
 	if s.names, err = render.Select(p, args); err != nil {
 		return nil, usageError{err}
 	}

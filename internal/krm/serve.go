@@ -28,6 +28,8 @@ type Response struct {
 	Findings findings.List
 	// ReadFile returns the files that the findings name. It is nil if they name none.
 	ReadFile func(name string) ([]byte, error)
+
+	programs *transform.Programs
 }
 
 // A config is the envelope of a function's spec.
@@ -38,10 +40,10 @@ type config struct {
 	Spec       *doc.Node `json:"spec"`
 }
 
-// Serve runs the function that the ResourceList in input names.
-func Serve(ctx context.Context, input []byte) (Response, error) {
+// Serve runs the function that the ResourceList in input names. Without programs, Render refuses exec functions.
+func Serve(ctx context.Context, input []byte, programs *transform.Programs) (Response, error) {
 	var output bytes.Buffer
-	var response Response
+	response := Response{programs: programs}
 	var ran bool
 	stream := &kio.ByteReadWriter{Reader: bytes.NewReader(input), Writer: &output, KeepReaderAnnotations: true, OmitReaderAnnotations: true}
 	err := framework.Execute(framework.ResourceListProcessorFunc(func(list *framework.ResourceList) error {

@@ -11,24 +11,28 @@ import (
 // fillNamespaces puts each instance's namespace on its namespaced objects that have none.
 func (r *run) fillNamespaces() {
 	for _, instance := range r.instances {
-		if instance.namespace == "" {
+		r.fillNamespace(instance, instance.objects)
+	}
+}
+
+func (r *run) fillNamespace(instance *instance, all []*objects.Object) {
+	if instance.namespace == "" {
+		return
+	}
+	unknown := map[objects.GroupKind]bool{}
+	for _, o := range all {
+		if stated := o.Get("metadata", "namespace"); stated.IsSet() && stated.Text() != "" || o.IsEncrypted() {
 			continue
 		}
-		unknown := map[objects.GroupKind]bool{}
-		for _, o := range instance.objects {
-			if stated := o.Get("metadata", "namespace"); stated.IsSet() && stated.Text() != "" {
-				continue
+		switch kind := o.GroupKind(); r.scopes.Of(kind) {
+		case objects.Namespaced:
+			o.Root = o.Root.Set(doc.String(instance.namespace).At(instance.Pos), "metadata", "namespace")
+		case objects.UnknownScope:
+			if !unknown[kind] {
+				r.record(unknownScope(o, instance.namespace), "")
 			}
-			switch kind := o.GroupKind(); r.scopes.Of(kind) {
-			case objects.Namespaced:
-				o.Root = o.Root.Set(doc.String(instance.namespace).At(instance.Pos), "metadata", "namespace")
-			case objects.UnknownScope:
-				if !unknown[kind] {
-					r.record(unknownScope(o, instance.namespace), "")
-				}
-				unknown[kind] = true
-			case objects.ClusterScoped:
-			}
+			unknown[kind] = true
+		case objects.ClusterScoped:
 		}
 	}
 }
@@ -43,6 +47,10 @@ func unknownScope(o *objects.Object, namespace string) findings.Finding {
 
 // follow runs change, and takes on the namespace that it moved all of the instance's own objects to, if any.
 func (i *instance) follow(change func()) {
+	if i == nil {
+		change()
+		return
+	}
 	own := slices.DeleteFunc(slices.Clone(i.objects), func(o *objects.Object) bool { return o.Namespace() != i.namespace })
 	change()
 	if i.namespace != "" && len(own) > 0 && !slices.ContainsFunc(own, func(o *objects.Object) bool { return o.Namespace() != own[0].Namespace() }) {
@@ -57,7 +65,7 @@ func (r *run) warnOfMissingNamespaces() {
 			continue
 		}
 		i := slices.IndexFunc(r.objects, func(o *objects.Object) bool {
-			return o.Bundle == instance.Name && o.Namespace() == "" && r.scopes.Of(o.GroupKind()) == objects.Namespaced
+			return o.Bundle == instance.Name && o.Namespace() == "" && !o.IsEncrypted() && r.scopes.Of(o.GroupKind()) == objects.Namespaced
 		})
 		if i >= 0 {
 			warning := findings.Configf(instance.Pos, "%s names no namespace, so kubectl would pick one and Flux would refuse it.", r.objects[i].Blame())

@@ -17,6 +17,7 @@ import (
 	"sluice.dev/sluice/internal/project"
 	"sluice.dev/sluice/internal/source"
 	"sluice.dev/sluice/internal/suggest"
+	"sluice.dev/sluice/internal/transform"
 	"sluice.dev/sluice/internal/tree"
 )
 
@@ -36,6 +37,8 @@ type Options struct {
 	Publishing bool
 	// SkipRules renders without checking, for a caller that is out to learn the facts that the rules need.
 	SkipRules bool
+	// Programs runs exec functions. Without it, each is an error finding.
+	Programs *transform.Programs
 }
 
 // An Outcome is what rendering some environments found.
@@ -44,6 +47,8 @@ type Outcome struct {
 	// Objects counts the objects that were checked, and Unchecked those with no known schema.
 	Objects   int
 	Unchecked check.Unchecked
+	// RanExec is [Result.RanExec] for any of the environments, also one that failed or was refused its program.
+	RanExec bool
 }
 
 // New returns a Renderer for p.
@@ -64,6 +69,8 @@ type Result struct {
 	// Input is what the rules are given, the bundles' requirements included, and Policy what judges their findings.
 	Input  check.Input
 	Policy check.Policy
+	// RanExec says that a program had a part in it, so it depends on more than the project, and must never be cached.
+	RanExec bool
 }
 
 // Tree returns the result as files.
@@ -111,7 +118,7 @@ func (r *Renderer) Each(ctx context.Context, names []string, use func(*Result) e
 			if result := run.render(ctx, name); result != nil {
 				run.record(use(result), "")
 			}
-			outcomes[i] = Outcome{run.findings.In(name, ""), len(run.objects), run.unchecked}
+			outcomes[i] = Outcome{run.findings.In(name, ""), len(run.objects), run.unchecked, run.usesExec}
 			return run.failure
 		})
 	}
@@ -120,6 +127,7 @@ func (r *Renderer) Each(ctx context.Context, names []string, use func(*Result) e
 	for _, outcome := range outcomes {
 		whole.Findings = append(whole.Findings, outcome.Findings...)
 		whole.Objects += outcome.Objects
+		whole.RanExec = whole.RanExec || outcome.RanExec
 		whole.Unchecked = whole.Unchecked.Add(outcome.Unchecked...)
 	}
 	whole.Findings = whole.Findings.Sorted()
