@@ -23,14 +23,14 @@ const module = "sluice.dev/sluice"
 // its own layer and those before it. A subpackage is in its parent's layer.
 var layers = [][]string{
 	{".", "internal/cluster", "internal/doc", "internal/findings", "internal/objects", "internal/suggest", "internal/yamlio"},
-	{"internal/admission", "internal/credential", "internal/rbac", "internal/results", "internal/watchdog"},
+	{"internal/admission", "internal/credential", "internal/lockfile", "internal/rbac", "internal/results", "internal/watchdog"},
 	{"internal/project"},
 	{"internal/source"},
 	{"internal/transform"},
 	{"functions", "internal/check"},
 	{"internal/tree"},
 	{"internal/diff", "internal/gitops", "internal/publish", "internal/render", "internal/scaffold"},
-	{"internal/baseline", "internal/delivery", "internal/gate", "internal/krm", "internal/live", "internal/preflight", "internal/report"},
+	{"internal/baseline", "internal/delivery", "internal/gate", "internal/krm", "internal/live", "internal/preflight", "internal/remote", "internal/report"},
 	{"internal/cli"},
 	{"cmd"},
 	{"e2e", "internal/testbed"},

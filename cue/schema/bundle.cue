@@ -22,9 +22,13 @@ package schema
 	}
 }
 
-// #Source names manifests, by exactly one of its fields. A path is relative to
-// the folder of the CUE package that names it, and stays inside the project.
+// #Source names manifests, by exactly one of yaml, kustomize, helm and kfdef. A path is
+// relative to the folder of the CUE package that names it, and stays inside the project.
 #Source: {
+	// A repository or an artifact, pinned in sluice.lock. The source's paths are
+	// then relative to it, and stay inside it.
+	from?: #Location
+
 	// A glob of YAML or JSON files.
 	yaml?: #Text
 
@@ -70,8 +74,21 @@ package schema
 #Function: {
 	kind!: #Text
 
-	// Defaults to fn.sluice.dev/v1.
+	// Defaults to fn.sluice.dev/v1, unless there is an `exec`.
 	apiVersion?: #Text
 	metadata?: {...}
 	spec?: {...}
+
+	// Somebody else's function, which runs only with --allow-exec.
+	exec?: {
+		// Relative to the folder of this CUE package. A bare name may also be on PATH.
+		path!: #Text
+		args?: [...string]
+
+		// Defaults to "30s".
+		timeout?: #Text
+	}
+
+	// The program gets every other field as its config. A built-in function takes none.
+	...
 }

@@ -25,7 +25,7 @@ package schema
 // #Instance is one use of a bundle, or a list of sources with no bundle folder.
 #Instance: {
 	// A folder of the project's bundles/, or else of the catalog. Defaults to
-	// the instance's name.
+	// the instance's name. Or the location of a remote bundle.
 	use?: #BundleName
 
 	// Manifests to take as they are, instead of `use`.

@@ -9,7 +9,9 @@ let label = "^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$"
 // so the names that Windows keeps for devices are out.
 #Name: =~label & !~"^(con|prn|aux|nul|com[0-9]|lpt[0-9])$" | error("must be at most 63 lower-case letters, digits and inner dashes, and no Windows device name such as \"con\" or \"aux\"")
 
-#BundleName: =~"^[A-Za-z0-9][A-Za-z0-9_.-]*$" | error("must be the name of a folder in bundles/, not a path")
+#BundleName: =~"^([A-Za-z0-9][A-Za-z0-9_.-]*$|git[+]|oci://)" | error("must be the name of a folder in bundles/, not a path; or a location that starts with git+ or oci://")
+
+#Location: =~"^(git[+]|oci://)" | error("must be git+URL#REF[:PATH] or oci://HOST/REPO[:TAG|@DIGEST][#PATH]")
 
 #API: =~"^[a-z0-9][-a-z0-9.]*/[a-z][a-z0-9]*$" | error("must be GROUP/VERSION, such as \"monitoring.coreos.com/v1\"")
 

@@ -16,7 +16,9 @@ import (
 
 	"sluice.dev/sluice/internal/findings"
 	"sluice.dev/sluice/internal/project"
+	"sluice.dev/sluice/internal/remote"
 	"sluice.dev/sluice/internal/report"
+	"sluice.dev/sluice/internal/transform"
 	"sluice.dev/sluice/internal/watchdog"
 )
 
@@ -29,6 +31,9 @@ type app struct {
 	dir     string
 	output  format
 	noCache bool
+
+	allowExec bool
+	programs  transform.Programs
 
 	// sources quotes the lines that findings blame, once there is somewhere to read them from.
 	sources *report.Sources
@@ -49,6 +54,7 @@ func Main(version string, args []string) int {
 
 	a := &app{version: version, stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, output: formatText}
 	err := a.execute(ctx, args)
+	a.programs.Wait()
 	if err != nil && ctx.Err() != nil {
 		err = errors.New("interrupted")
 	}
@@ -111,11 +117,12 @@ Exit codes: 0 is fine, 1 is error findings or differences, 2 is wrong usage or a
 	flags.StringVarP(&a.dir, "directory", "C", ".", "look for the project from this `folder` upward; other paths stay relative to the current one")
 	flags.VarP(&a.output, "output", "o", "output format: text or json")
 	flags.BoolVar(&a.noCache, "no-cache", false, "reuse nothing from earlier runs")
+	flags.BoolVar(&a.allowExec, "allow-exec", false, "run the programs that exec functions name")
 	cobra.CheckErr(root.MarkPersistentFlagDirname("directory"))
 	cobra.CheckErr(root.RegisterFlagCompletionFunc("output", cobra.FixedCompletions([]string{"text", "json"}, cobra.ShellCompDirectiveNoFileComp)))
 
 	root.AddCommand(a.initCommand(), a.renderCommand(), a.checkCommand(), a.testCommand(), a.publishCommand(), a.pullCommand(),
-		a.factsCommand(), a.preflightCommand(), a.fnCommand(), a.versionCommand())
+		a.lockCommand(), a.factsCommand(), a.preflightCommand(), a.fnCommand(), a.versionCommand())
 	root.InitDefaultCompletionCmd()
 	if completion, _, err := root.Find([]string{"completion"}); err == nil {
 		completion.RunE = func(*cobra.Command, []string) error {
@@ -123,6 +130,14 @@ Exit codes: 0 is fine, 1 is error findings or differences, 2 is wrong usage or a
 		}
 	}
 	return root
+}
+
+// allowedPrograms returns what runs exec functions, or nil without --allow-exec.
+func (a *app) allowedPrograms() *transform.Programs {
+	if !a.allowExec {
+		return nil
+	}
+	return &a.programs
 }
 
 // loadProject finds and evaluates the project.
@@ -139,6 +154,7 @@ func (a *app) loadProject(ctx context.Context) (*project.Project, error) {
 	if err != nil {
 		return nil, err
 	}
+	remote.Attach(ctx, p)
 	a.sources = report.NewSources(p.ReadFile)
 	return p, nil
 }

@@ -17,6 +17,7 @@ import (
 	"sluice.dev/sluice/internal/doc"
 	"sluice.dev/sluice/internal/findings"
 	"sluice.dev/sluice/internal/gate"
+	"sluice.dev/sluice/internal/lockfile"
 	"sluice.dev/sluice/internal/preflight"
 	"sluice.dev/sluice/internal/publish"
 	"sluice.dev/sluice/internal/report"
@@ -96,6 +97,7 @@ type document struct {
 	Differences  []difference      `json:"differences,omitzero"`
 	Targets      []publish.Result  `json:"targets,omitzero"`
 	Notes        []gate.Note       `json:"notes,omitempty"`
+	Pins         []lockfile.Change `json:"pins,omitzero"`
 	Files        []string          `json:"files,omitzero"`
 	Version      string            `json:"version,omitempty"`
 }

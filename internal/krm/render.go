@@ -3,12 +3,16 @@ package krm
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"sigs.k8s.io/kustomize/kyaml/fn/framework"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"sluice.dev/sluice/internal/doc"
+	"sluice.dev/sluice/internal/findings"
+	"sluice.dev/sluice/internal/objects"
 	"sluice.dev/sluice/internal/project"
+	"sluice.dev/sluice/internal/remote"
 	"sluice.dev/sluice/internal/render"
 	"sluice.dev/sluice/internal/watchdog"
 	"sluice.dev/sluice/internal/yamlio"
@@ -35,12 +39,17 @@ func (r *Response) render(ctx context.Context, fields *doc.Node, list *framework
 	if err != nil {
 		return err
 	}
+	remote.Attach(ctx, p)
 	r.ReadFile = p.ReadFile
 	names, err := render.Select(p, []string{spec.Environment})
 	if err != nil {
 		return err
 	}
-	outcome, err := render.New(p, render.Options{}).Each(ctx, names, func(result *render.Result) error {
+	outcome, err := render.New(p, render.Options{Programs: r.programs}).Each(ctx, names, func(result *render.Result) error {
+		if i := slices.IndexFunc(result.Objects, (*objects.Object).IsEncrypted); i >= 0 {
+			return result.Objects[i].ErrorfAt(findings.Config, nil, "This is encrypted with SOPS, and kustomize would reorder its keys, which breaks its MAC.").
+				WithFix("use `sluice render` or `sluice publish` for this environment")
+		}
 		for _, o := range result.Ordered() {
 			list.Items = append(list.Items, yaml.NewRNode(yamlio.ToNode(o.Root)))
 		}

@@ -32,19 +32,20 @@ func (p *Project) Evaluate(env *Environment, instance *Instance) (*Bundle, error
 }
 
 func (p *Project) evaluate(env *Environment, instance *Instance) (*Bundle, error) {
+	use := instance.stated.Get("use")
 	compile, ok := p.bundles.Load(instance.Use)
 	if !ok {
 		compile, _ = p.bundles.LoadOrStore(instance.Use, sync.OnceValues(func() (*compiledBundle, error) {
-			return p.compileBundle(instance.Use)
+			return p.compileBundle(cmp.Or(use.Str(), instance.Use))
 		}))
 	}
 	b, err := compile.(func() (*compiledBundle, error))()
 	if err != nil {
-		return nil, err
+		return nil, blame(err, use.Pos())
 	}
 	if b == nil {
 		names := slices.Compact(slices.Sorted(slices.Values(append(bundleNames(p.FS()), Catalog()...))))
-		return nil, findings.Configf(instance.stated.Get("use").Pos().Or(instance.Pos),
+		return nil, findings.Configf(use.Pos().Or(instance.Pos),
 			"There is no bundle %q in bundles/ or in the catalog.", instance.Use).WithFix(suggest.Fix(instance.Use, names))
 	}
 
@@ -75,12 +76,23 @@ func bundleFields() []string {
 
 // compileBundle returns nil if there is no such bundle.
 func (p *Project) compileBundle(name string) (*compiledBundle, error) {
+	if isLocation(name) {
+		m, dir, err := p.remoteBundle(name)
+		if err != nil {
+			return nil, err
+		}
+		return m.compileBundle(dir)
+	}
 	modules := []*module{p.module, p.catalog}
 	i := slices.IndexFunc(modules, func(m *module) bool { return slices.Contains(bundleNames(m.fs), name) })
 	if i < 0 {
 		return nil, nil
 	}
-	pkg, err := modules[i].compile(path.Join("bundles", name))
+	return modules[i].compileBundle(path.Join("bundles", name))
+}
+
+func (m *module) compileBundle(dir string) (*compiledBundle, error) {
+	pkg, err := m.compile(dir)
 	if err != nil {
 		return nil, err
 	}
@@ -116,7 +128,7 @@ func (b *compiledBundle) read(output *doc.Node) (*Bundle, error) {
 	if found := schemas().bundle.check(output, nil, b.pos); len(found) > 0 {
 		return nil, found
 	}
-	bundle := &Bundle{Functions: ordered(output.Get("functions"))}
+	bundle := &Bundle{Dir: b.onDisk(), Functions: ordered(output.Get("functions"))}
 	var found findings.List
 	bundle.Sources, found = b.sources(output.Get("sources"))
 	for _, kind := range output.Get("objects").Fields() {

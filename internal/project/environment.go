@@ -41,7 +41,7 @@ func readEnvironment(pkg *cuePackage, name string, value cue.Value, spelled *out
 		return nil, found
 	}
 
-	env := &Environment{Name: name, Pos: pos, Functions: ordered(node.Get("functions")), statedFacts: node.Get("cluster")}
+	env := &Environment{Name: name, Pos: pos, Dir: pkg.onDisk(), Functions: ordered(node.Get("functions")), statedFacts: node.Get("cluster")}
 	var err error
 	if env.Cluster, env.facts, err = withProfile(node.Get("cluster")); err != nil {
 		return nil, err
@@ -106,7 +106,7 @@ func readInstance(pkg *cuePackage, name string, bundles *doc.Node) (*Instance, f
 	var found findings.List
 	switch sources := node.Get("sources"); {
 	case sources == nil:
-		instance.Use = cmp.Or(node.Get("use").Str(), name)
+		instance.Use = cmp.Or(withoutLogin(node.Get("use").Str()), name)
 	case node.Get("use") != nil:
 		found = append(found, findings.Configf(sources.Pos(), "An instance takes `use` or `sources`, not both.").
 			WithFix("give the sources an instance of their own"))
@@ -178,12 +178,14 @@ func (pkg *cuePackage) sources(list *doc.Node) ([]Source, findings.List) {
 	var sources []Source
 	var found findings.List
 	for _, item := range list.Items() {
-		if item.Len() != 1 {
+		from := item.Get("from")
+		if item = item.Without("from"); item.Len() != 1 {
 			found = append(found, findings.Configf(item.Pos(), "A source takes exactly one of `yaml`, `kustomize`, `helm` and `kfdef`.").
 				WithFix("list each source as an item of its own"))
 			continue
 		}
 		source := pkg.source(item.Get("yaml").Str(), item.Get("kustomize").Str(), item.Fields()[0].Value.Pos())
+		source.From, source.FromPos = from.Str(), from.Pos()
 		mistakes, _ := findings.From(cmp.Or(doc.Decode(item.Get("helm"), &source.Helm, "helm"), doc.Decode(item.Get("kfdef"), &source.KfDef, "kfdef")))
 		sources, found = append(sources, source), append(found, mistakes...)
 	}
@@ -191,7 +193,7 @@ func (pkg *cuePackage) sources(list *doc.Node) ([]Source, findings.List) {
 }
 
 func (pkg *cuePackage) source(yaml, kustomize string, pos doc.Pos) Source {
-	return Source{YAML: yaml, Kustomize: kustomize, FS: pkg.fs, Dir: pkg.dir, Prefix: pkg.prefix, Pos: pos}
+	return Source{YAML: yaml, Kustomize: kustomize, Remote: pkg.remote, FS: pkg.fs, Dir: pkg.dir, Prefix: pkg.prefix, Pos: pos}
 }
 
 func readChecks(node *doc.Node) Checks {

@@ -40,6 +40,9 @@ func (p *Project) ReadFile(name string) ([]byte, error) {
 	if name, ok := strings.CutPrefix(name, builtinPrefix); ok {
 		return fs.ReadFile(sluice.Builtin(), name)
 	}
+	if isLocation(name) && p.Remote() != nil {
+		return p.Remote().ReadFile(name)
+	}
 	return fs.ReadFile(p.FS(), name)
 }
 
@@ -63,6 +66,14 @@ func (dir confinedFS) Stat(name string) (fs.FileInfo, error) {
 	}
 	defer root.Close()
 	return fs.Stat(root.FS(), name)
+}
+
+// onDisk returns the package's folder, or "" for one that is embedded.
+func (pkg *cuePackage) onDisk() string {
+	if pkg.root == "" {
+		return ""
+	}
+	return filepath.Join(pkg.root, filepath.FromSlash(pkg.dir))
 }
 
 // Catalog returns the names of the built-in bundles, sorted.

@@ -81,7 +81,7 @@ func TestOneMistakeGivesOneFinding(t *testing.T) {
 		"comment as in YAML":   {env(`# a note` + blame), "with //"},
 		"fact out of place":    {env(`domain: "a.example.com"` + blame), "move it into `cluster`"},
 		"value out of place":   {env(`bundles: web: replicas: 2` + blame), "move it into `values`"},
-		"source as a string":   {env(`bundles: a: sources: ["a.yaml"]` + blame), "fields from kustomize, yaml"},
+		"source as a string":   {env(`bundles: a: sources: ["a.yaml"]` + blame), "fields from from, helm, kfdef, kustomize, yaml"},
 		"list extended":        {env(`functions: [{kind: "A"}] & [{}, {}]` + blame), "never appends"},
 		"undeclared fact":      {bundle("#cluster: platform: string\nobjects: Secret: a: x: #cluster.kubeletDir" + blame), "add `#cluster: kubeletDir: _`"},
 		"undeclared input":     {bundle("#instance: name: string\nobjects: Secret: a: x: #instance.namespace" + blame), "add `#instance: namespace: string`"},

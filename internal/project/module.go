@@ -24,19 +24,25 @@ const (
 	modulePath = "sluice.dev/sluice"
 	moduleFile = "cue.mod/module.cue"
 	vendorDir  = "cue.mod/pkg/" + modulePath + "/"
+	// moduleCache is in the name of every file that CUE has downloaded.
+	moduleCache = "/mod/extract/"
 )
 
-// module is a CUE module that packages are compiled from: the project, or the
-// one embedded in the binary.
+// module is a CUE module that packages are compiled from: the project, the
+// one embedded in the binary, or a remote bundle's.
 type module struct {
 	fs      fs.FS
-	root    string // on disk; empty for the embedded module
+	root    string // on disk; empty for any but the project
 	prefix  string
 	own     bool // the module is Sluice's, so cue/ holds the shared packages
 	overlay map[string]load.Source
 	context *cue.Context // builds the data that goes into packages
 	names   sync.Map     // CUE's file names to ours
 	dog     *watchdog.Dog
+	remote  Remote
+	hasDeps bool   // it needs modules from a CUE registry
+	mount   string // where CUE sees a remote tree
+	top     string // the folder of that tree that holds cue.mod
 }
 
 func builtinModule() *module {
@@ -54,6 +60,7 @@ func projectModule(root string) (*module, error) {
 	if err != nil {
 		return nil, m.explain(err, scope{pos: doc.Pos{File: moduleFile}})
 	}
+	m.hasDeps = len(file.Deps) > 0
 	if m.own = file.ModuleRootPath() == modulePath; m.own {
 		return m, nil
 	}
@@ -98,15 +105,11 @@ type cuePackage struct {
 // compile builds the package in dir. It fails if the package cannot be read or
 // compiled; errors of evaluation stay in the value.
 func (m *module) compile(dir string) (*cuePackage, error) {
-	config := &load.Config{Dir: m.root, ModuleRoot: m.root, Overlay: m.overlay, Env: []string{"CUE_REGISTRY=none"}}
-	if m.root == "" {
-		config.FS, config.Dir, config.ModuleRoot = m.fs, "/", "/"
-	}
 	where := scope{pos: doc.Pos{File: m.prefix + dir}}
 	if err := m.checkPackageFiles(dir); err != nil {
 		return nil, err
 	}
-	instance := load.Instances([]string{"./" + dir}, config)[0]
+	instance := load.Instances([]string{"./" + m.belowTop(dir)}, m.loadConfig())[0]
 	if instance.Err != nil {
 		return nil, m.explain(instance.Err, where)
 	}
@@ -126,6 +129,23 @@ func (m *module) compile(dir string) (*cuePackage, error) {
 	return pkg, nil
 }
 
+func (m *module) loadConfig() *load.Config {
+	config := &load.Config{Dir: m.root, ModuleRoot: m.root, Overlay: m.overlay}
+	if m.mount != "" {
+		config.Dir, config.ModuleRoot = m.mounted(m.top), m.mounted(m.top)
+	} else if m.root == "" {
+		config.FS, config.Dir, config.ModuleRoot = m.fs, "/", "/"
+	}
+	if !m.hasDeps {
+		config.Env = []string{"CUE_REGISTRY=none"} // So that not even a mistyped import reaches for the network.
+	}
+	return config
+}
+
+func (m *module) belowTop(dir string) string {
+	return strings.TrimPrefix(strings.TrimPrefix(path.Join("/", dir), path.Join("/", m.top)), "/")
+}
+
 // fileName turns CUE's name for a file into the one that users see.
 func (m *module) fileName(cueName string) string {
 	if name, ok := m.names.Load(cueName); ok {
@@ -136,9 +156,13 @@ func (m *module) fileName(cueName string) string {
 		name = cueName // from a filled input, and already ours
 	} else if rel, err := filepath.Rel(m.root, cueName); m.root != "" && err == nil {
 		name = filepath.ToSlash(rel)
+	} else if rel, err := filepath.Rel(m.mount, cueName); m.mount != "" && err == nil {
+		name = m.prefix + filepath.ToSlash(rel)
 	}
-	if shared, ok := strings.CutPrefix(name, vendorDir); ok {
+	if _, shared, ok := strings.Cut(name, vendorDir); ok {
 		name = builtinPrefix + shared
+	} else if _, cached, ok := strings.Cut(name, moduleCache); ok && m.hasDeps {
+		name = cached // MODULE@VERSION/FILE, wherever this machine keeps it
 	}
 	m.names.Store(cueName, name)
 	return name

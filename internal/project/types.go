@@ -12,6 +12,8 @@ import (
 type Environment struct {
 	Name string
 	Pos  doc.Pos
+	// Dir is the folder on disk of the CUE package that defines it.
+	Dir string
 	// Cluster has the platform's profile merged in.
 	Cluster *cluster.Facts
 	// CRDs is cluster.crds, as sources.
@@ -29,7 +31,7 @@ type Environment struct {
 // An Instance is one use of a bundle, or a list of sources.
 type Instance struct {
 	Name string
-	// Use names the bundle. It is empty for an instance that has Sources.
+	// Use names the bundle, or is its location without any login. It is empty for an instance that has Sources.
 	Use string
 	// Namespace is as stated. [Bundle.Namespace] is the one that applies.
 	Namespace string
@@ -55,6 +57,8 @@ type Bundle struct {
 	Sources   []Source
 	Functions []*doc.Node
 	Requires  Requires
+	// Dir is the folder on disk of its CUE package, or empty if it has none.
+	Dir string
 }
 
 // Requires lists what a bundle needs of its cluster.
@@ -74,7 +78,12 @@ type Source struct {
 	Kustomize string
 	Helm      *Helm
 	KfDef     *KfDef
-	// FS is the project, or the embedded module.
+	// From, if set, is the location of the tree that the paths are in, instead of FS and Dir.
+	From    string
+	FromPos doc.Pos
+	// Remote supplies From, a remote chart, and the URLs in a kustomization. Without it, they are refused.
+	Remote Remote
+	// FS is the project, the embedded module, or a remote bundle's tree.
 	FS fs.FS
 	// Dir is the folder, in FS, of the CUE package that names the source.
 	Dir string

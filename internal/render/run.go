@@ -28,6 +28,7 @@ type run struct {
 	policy      check.Policy
 	graph       gitops.Graph
 	sync        tree.Sync
+	usesExec    bool
 
 	findings findings.List
 	// halted says that a step could not finish. No severity or waiver changes that.
@@ -56,12 +57,12 @@ func (r *run) render(ctx context.Context, name string) *Result {
 		return nil
 	}
 	r.env = env
-	for _, step := range []func(){r.load, r.fillNamespaces, r.transform, func() { r.check(ctx) }, r.connect} {
+	for _, step := range []func(){r.load, r.fillNamespaces, func() { r.transform(ctx) }, r.pinImages, func() { r.check(ctx) }, r.connect} {
 		if step(); r.halted {
 			return nil
 		}
 	}
-	return &Result{Environment: env, Bundles: r.graph.Order, Edges: r.graph.Edges, Objects: r.objects, Sync: r.sync, Input: r.input, Policy: r.policy}
+	return &Result{Environment: env, Bundles: r.graph.Order, Edges: r.graph.Edges, Objects: r.objects, Sync: r.sync, Input: r.input, Policy: r.policy, RanExec: r.usesExec}
 }
 
 // record halts the run on err, blaming bundle unless err names one. It reports whether err was nil.

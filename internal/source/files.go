@@ -11,6 +11,7 @@ import (
 
 	"sluice.dev/sluice/internal/doc"
 	"sluice.dev/sluice/internal/findings"
+	"sluice.dev/sluice/internal/project"
 	"sluice.dev/sluice/internal/yamlio"
 )
 
@@ -33,7 +34,7 @@ func join(dir, written string) (string, error) {
 		return "", errAbsolute
 	}
 	name := path.Join(".", dir, written)
-	if name == ".." || strings.HasPrefix(name, "../") {
+	if name == ".." || strings.HasPrefix(name, "../") || graftOf(name) != graftOf(dir) {
 		return "", errOutside
 	}
 	return name, nil
@@ -62,6 +63,9 @@ type files struct {
 	fsys   fs.FS
 	prefix string
 	known  map[string]entry
+	// remote supplies the URLs in kustomizations, and grafts holds them during a build. Either may be nil.
+	remote project.Remote
+	grafts *grafts
 }
 
 // An entry is a file or a folder, under its name without links.
@@ -126,4 +130,9 @@ func (f *files) read(name string) ([]byte, error) {
 }
 
 // shown returns a file's name as positions give it.
-func (f *files) shown(name string) string { return f.prefix + name }
+func (f *files) shown(name string) string {
+	if tree, inside, found := f.grafts.find(name); found {
+		return tree.Prefix + inside
+	}
+	return f.prefix + name
+}

@@ -54,19 +54,19 @@ func readKustomization(files *files, name string) ([]*objects.Object, findings.L
 	case files.kustomizationIn(found.name) == "":
 		return nil, findings.List{noKustomization(name).WithFix("name a folder that has one, or use a `yaml` source")}
 	}
-	b := &build{files: files, dir: found.name}
+	b := &build{files: files.withGrafts(), dir: found.name}
 	all, err := b.objects()
 	for errors.Is(err, errAgain) {
 		all, err = b.objects()
 	}
 	switch {
 	case err != nil:
-		return nil, b.explain(err)
+		return nil, b.files.grafts.reveal(b.explain(err))
 	case len(all) == 0:
 		return nil, findings.List{findings.Configf(doc.Pos{}, "The kustomization in %q builds to no object.", name).
 			WithFix("list its resources, or remove the source")}
 	}
-	return all, nil
+	return all, b.lostValues()
 }
 
 func noKustomization(dir string) findings.Finding {
@@ -107,9 +107,13 @@ func (b *build) objects() ([]*objects.Object, error) {
 	}
 	var all []*objects.Object
 	var found findings.List
-	for _, root := range b.locate(results) {
+	encrypted := map[string][]*objects.Object{}
+	for i, root := range b.locate(results) {
 		for _, item := range objects.Unwrap(root) {
 			o, err := objects.New(item)
+			if err == nil && o.IsEncrypted() {
+				o.File = b.encryptedFile(o, b.originFile(results[i].origin), encrypted)
+			}
 			mistakes, _ := findings.From(err)
 			all, found = append(all, o), append(found, mistakes...)
 		}
@@ -153,7 +157,7 @@ func (b *build) serve(name string) ([]byte, error) {
 	if isKustomization(name) {
 		text, err = b.admit(name, text)
 	} else {
-		err = b.checkPlugins(name, text, text)
+		text, err = b.admitOther(name, text)
 	}
 	if b.stop == nil {
 		b.stop = err
@@ -172,13 +176,35 @@ func (b *build) admit(name string, text []byte) ([]byte, error) {
 		b.alone = true
 		return nil, errAgain
 	}
-	if err := b.checkKustomization(name, text); err != nil {
+	local, err := b.localizer(name, text).kustomization()
+	if err != nil {
 		return nil, err
 	}
+	if !bytes.Equal(local, text) {
+		k = types.Kustomization{}
+		if err := k.Unmarshal(local); err != nil {
+			return nil, err
+		}
+		b.noteRoles(path.Dir(name), k)
+	}
+	if err := b.checkKustomization(name, text, k); err != nil {
+		return nil, err
+	}
+	text = local
 	if first && !b.untraced && !slices.Contains(k.BuildMetadata, types.OriginAnnotations) {
 		text, b.traced = withOrigins(text, k)
 	}
 	return text, nil
+}
+
+// admitOther serves a file that is not a kustomization. What a generator takes whole is never edited.
+func (b *build) admitOther(name string, text []byte) (local []byte, err error) {
+	if local = text; b.roles[name] != roleData {
+		if local, err = b.localizer(name, text).plugins(); err != nil {
+			return nil, err
+		}
+	}
+	return local, b.checkPlugins(name, text, local)
 }
 
 // withOrigins returns a kustomization that also asks for origin annotations, and provably nothing else.

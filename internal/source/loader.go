@@ -20,6 +20,8 @@ type Loader struct {
 	mu     sync.Mutex
 	reads  map[key]func() ([]*objects.Object, findings.List)
 	charts map[chartKey]func() (*helm.Chart, findings.List)
+	// archives holds each remote chart, by its archiveKey, as a file system.
+	archives sync.Map
 }
 
 // A key is what a source reads, wherever it was named.
@@ -40,26 +42,10 @@ func NewLoader() *Loader {
 
 // Load returns a source's objects, which are the caller's to edit. There may be both objects and findings.
 func (l *Loader) Load(source project.Source, target Target) ([]*objects.Object, findings.List) {
-	written := cmp.Or(source.Kustomize, source.YAML)
-	if source.Helm != nil {
-		written = source.Helm.Chart
-	} else if source.KfDef != nil {
-		written = source.KfDef.File
+	if source.From != "" {
+		return l.loadFrom(source, target)
 	}
-	if strings.Contains(written, "://") || strings.HasPrefix(written, "git@") {
-		return nil, findings.List{remoteFinding(written).At(source.Pos)}
-	}
-	name, err := join(source.Dir, written)
-	if err != nil {
-		return nil, findings.List{pathFinding(written, err).At(source.Pos)}
-	}
-	var shared []*objects.Object
-	var found findings.List
-	if source.Helm != nil {
-		shared, found = l.localChart(source, name, target)
-	} else {
-		shared, found = l.reader(source, name)()
-	}
+	shared, found := l.shared(source, target)
 	all := make([]*objects.Object, len(shared))
 	for i, o := range shared {
 		all[i] = o.Clone()
@@ -73,6 +59,31 @@ func (l *Loader) Load(source project.Source, target Target) ([]*objects.Object, 
 	return all, found
 }
 
+// shared returns objects that other sources may be given too. A finding that has no place is about the source itself.
+func (l *Loader) shared(source project.Source, target Target) ([]*objects.Object, findings.List) {
+	if isRemoteChart(source.Helm) {
+		return l.remoteChart(source, target)
+	}
+	written := cmp.Or(source.Kustomize, source.YAML)
+	if source.Helm != nil {
+		written = source.Helm.Chart
+	} else if source.KfDef != nil {
+		written = source.KfDef.File
+	}
+	if strings.Contains(written, "://") || strings.HasPrefix(written, "git@") {
+		return nil, findings.List{remoteFinding(written)}
+	}
+	name, err := join(source.Dir, written)
+	if err != nil {
+		return nil, findings.List{pathFinding(written, err)}
+	}
+	defer target.watch(Reading(name), source.Pos)()
+	if source.Helm != nil {
+		return l.localChart(source, name, target)
+	}
+	return l.reader(source, name)()
+}
+
 // reader returns the one function that reads name. A finding of its that has no place is about the source itself.
 func (l *Loader) reader(source project.Source, name string) func() ([]*objects.Object, findings.List) {
 	k := key{identity(source.FS), source.Prefix, name, source.Kustomize != "", kfDefKey(source)}
@@ -81,6 +92,7 @@ func (l *Loader) reader(source project.Source, name string) func() ([]*objects.O
 	if l.reads[k] == nil {
 		l.reads[k] = sync.OnceValues(func() ([]*objects.Object, findings.List) {
 			files := newFiles(source.FS, source.Prefix)
+			files.remote = source.Remote
 			if source.KfDef != nil {
 				return readKfDef(files, name, source)
 			}

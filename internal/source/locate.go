@@ -2,6 +2,8 @@ package source
 
 import (
 	"cmp"
+	"io/fs"
+	"path"
 	"slices"
 	"strings"
 
@@ -34,7 +36,7 @@ func (o original) name() string { return o.metadata.Get("name").Str() }
 // originFile returns the file that holds an object or its generator, or else the top kustomization.
 func (b *build) originFile(origin *resource.Origin) string {
 	if origin != nil && cmp.Or(origin.Path, origin.ConfiguredIn) != "" {
-		if name, err := join(b.dir, strings.ReplaceAll(cmp.Or(origin.Path, origin.ConfiguredIn), `\`, "/")); err == nil {
+		if name := path.Join(b.dir, strings.ReplaceAll(cmp.Or(origin.Path, origin.ConfiguredIn), `\`, "/")); fs.ValidPath(name) {
 			return name
 		}
 	}
@@ -62,7 +64,7 @@ func (b *build) locate(results []result) []*doc.Node {
 			if isKustomization(name) {
 				written = nil
 			}
-			roots[i] = overlay(root, written, start)
+			roots[i] = root.Over(written, start)
 		}
 	}
 	return roots
@@ -113,50 +115,4 @@ func originalOf(root *doc.Node, originals []original, renamed bool) *doc.Node {
 		return nil
 	}
 	return candidates[0].root
-}
-
-// overlay gives built the positions of written wherever the two agree, and the position start elsewhere.
-func overlay(built, written *doc.Node, start doc.Pos) *doc.Node {
-	if built.Equal(written) {
-		return written
-	}
-	if built.Kind() != written.Kind() {
-		written = nil
-	}
-	if built.Kind() == doc.MapKind {
-		fields := slices.Clone(built.Fields())
-		for i, field := range fields {
-			fields[i].Value = overlay(field.Value, written.Get(field.Key), start)
-		}
-		return doc.Map(fields...).At(written.Pos().Or(start))
-	}
-	if built.Kind() == doc.ListKind {
-		items := slices.Clone(built.Items())
-		for i, item := range items {
-			items[i] = overlay(item, counterpart(built, i, written), start)
-		}
-		return doc.List(items...).At(written.Pos().Or(start))
-	}
-	return built.At(start)
-}
-
-// counterpart returns the written item that a built list's item i came from, or nil. Patches reorder lists.
-func counterpart(built *doc.Node, i int, written *doc.Node) *doc.Node {
-	item, items := built.Items()[i], written.Items()
-	if i < len(items) && item.Equal(items[i]) {
-		return items[i]
-	}
-	if j := slices.IndexFunc(items, item.Equal); j >= 0 {
-		return items[j]
-	}
-	var named []*doc.Node
-	for _, other := range items {
-		if name := item.Get("name"); name != nil && name.Equal(other.Get("name")) {
-			named = append(named, other)
-		}
-	}
-	if len(named) == 1 {
-		return named[0]
-	}
-	return nil
 }

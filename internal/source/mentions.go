@@ -6,7 +6,6 @@ import (
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/types"
 
-	"sluice.dev/sluice/internal/doc"
 	"sluice.dev/sluice/internal/yamlio"
 )
 
@@ -40,9 +39,7 @@ func pluginFiles(configs []byte) (written []string) {
 		if document.Root.Get("apiVersion").Str() != konfig.BuiltinPluginApiVersion {
 			continue
 		}
-		for _, keys := range [][]string{
-			{"path"}, {"paths", doc.Each}, {"targetFilePath"}, {"replacements", doc.Each, "path"}, {"files", doc.Each}, {"envs", doc.Each},
-		} {
+		for _, keys := range pluginPaths() {
 			for value := range document.Root.All(keys...) {
 				written = append(written, value.Str())
 				if file := withoutKey(value.Str()); file != value.Str() {

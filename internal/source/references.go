@@ -2,6 +2,7 @@ package source
 
 import (
 	"bytes"
+	"io/fs"
 	"path"
 	"regexp"
 	"slices"
@@ -12,7 +13,6 @@ import (
 
 	"sluice.dev/sluice/internal/doc"
 	"sluice.dev/sluice/internal/findings"
-	"sluice.dev/sluice/internal/yamlio"
 )
 
 // Kustomize fetches a URL and runs git without asking its file system, so every path is vetted before it sees one.
@@ -26,12 +26,9 @@ var (
 	private = regexp.MustCompile(`(//)[^/]*@|\?.*`)
 )
 
-// checkKustomization refuses a kustomization that names anything but files and folders of the project.
-func (b *build) checkKustomization(name string, text []byte) error {
-	var k types.Kustomization
-	if err := k.Unmarshal(text); err != nil {
-		return err
-	}
+// checkKustomization refuses a kustomization that names anything but files and folders that are at hand.
+// The text is the file as it was written, and k is what kustomize is about to see.
+func (b *build) checkKustomization(name string, text []byte, k types.Kustomization) error {
 	k.FixKustomization()
 	if len(k.HelmCharts) > 0 {
 		return findings.Configf(b.mention(name, text, "helmChart"), "This kustomization inflates a Helm chart, which needs the helm program.").
@@ -50,7 +47,9 @@ func (b *build) checkKustomization(name string, text []byte) error {
 	var found findings.List
 	for i, written := range slices.Concat(bases, plain) {
 		if finding, bad := b.checkPath(path.Dir(name), written, i < len(bases)); bad {
-			finding.Sensitive = private.MatchString(written)
+			if finding.Sensitive = private.MatchString(written); graftOf(name) != "" {
+				finding = aboutRemote(finding)
+			}
 			found = append(found, finding.At(b.mention(name, text, written)))
 		}
 	}
@@ -104,6 +103,9 @@ func (b *build) checkPath(dir, written string, isBase bool) (finding findings.Fi
 		return remoteFinding(written), true
 	}
 	name, err := join(dir, written)
+	if _, _, isGraft := b.files.grafts.find(written); isGraft && strings.HasPrefix(written, graftMark) && fs.ValidPath(written) {
+		name, err = path.Join(dir, written), nil
+	}
 	if err != nil {
 		return pathFinding(written, err), true
 	}
@@ -118,10 +120,15 @@ func (b *build) checkPath(dir, written string, isBase bool) (finding findings.Fi
 }
 
 func remoteFinding(url string) findings.Finding {
-	finding := findings.Configf(doc.Pos{}, "%q is remote, and a render uses neither the network nor git.", private.ReplaceAllString(url, "$1")).
-		WithFix("copy it into the project, as `kustomize localize` does, and name the copy")
+	finding := findings.Configf(doc.Pos{}, "%q is remote, and a path is needed here.", public(url)).
+		WithFix("in a project, name the repository or artifact in the source's `from`, and run `sluice lock`; otherwise make a copy, as `kustomize localize` does")
 	finding.Sensitive = private.MatchString(url)
 	return finding
+}
+
+// pluginPaths lists the fields in which a built-in plugin's config names a file.
+func pluginPaths() [][]string {
+	return [][]string{{"path"}, {"paths", doc.Each}, {"targetFilePath"}, {"replacements", doc.Each, "path"}, {"files", doc.Each}, {"envs", doc.Each}}
 }
 
 // checkPlugins refuses a URL in the configs of built-in plugins, which are all or part of the named file's text.
@@ -129,21 +136,9 @@ func (b *build) checkPlugins(name string, text, configs []byte) error {
 	if !bytes.Contains(configs, []byte(konfig.BuiltinPluginApiVersion)) {
 		return nil
 	}
-	documents, _ := yamlio.Read(name, configs) // It may be any kind of file.
-	for _, document := range documents {
-		if document.Root.Get("apiVersion").Str() != konfig.BuiltinPluginApiVersion {
-			continue
-		}
-		for _, keys := range [][]string{
-			{"path"}, {"paths", doc.Each}, {"targetFilePath"}, {"replacements", doc.Each, "path"}, {"files", doc.Each}, {"envs", doc.Each},
-		} {
-			for value := range document.Root.All(keys...) {
-				for _, written := range []string{value.Str(), withoutKey(value.Str())} {
-					if download.MatchString(written) {
-						return remoteFinding(written).At(b.mention(name, text, written))
-					}
-				}
-			}
+	for _, written := range pluginFiles(configs) {
+		if download.MatchString(written) {
+			return remoteFinding(written).At(b.mention(name, text, written))
 		}
 	}
 	return nil

@@ -30,16 +30,21 @@ type remote struct {
 
 func fetchRemote(ctx context.Context, s *server) (connection, error) {
 	r := &remote{server: s, branch: plumbing.NewBranchReferenceName(s.at.Branch())}
+	if err := r.retry(ctx, r.download); err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+// retry repeats a download while its faults may pass.
+func (r *remote) retry(ctx context.Context, download func(context.Context, transport.UploadPackSession) error) error {
 	for attempt := 1; ; attempt++ {
-		err := exchange(ctx, s, transport.Transport.NewUploadPackSession, r.download)
-		if err == nil {
-			return r, nil
-		}
-		if !passing(err) {
-			return nil, err
+		err := exchange(ctx, r.server, transport.Transport.NewUploadPackSession, download)
+		if err == nil || !passing(err) {
+			return err
 		}
 		if attempt == maxFaults {
-			return nil, fmt.Errorf("after %d tries: %w", attempt, err)
+			return fmt.Errorf("after %d tries: %w", attempt, err)
 		}
 		sleep(ctx, faultPause(attempt, err))
 	}
@@ -60,11 +65,15 @@ func (r *remote) download(ctx context.Context, session transport.UploadPackSessi
 	if r.tip = advertised.References[r.branch.String()]; r.tip.IsZero() {
 		return nil
 	}
-
-	request := packp.NewUploadPackRequestFromCapabilities(advertised.Capabilities)
-	request.Wants = []plumbing.Hash{r.tip}
 	// A location that names a commit needs the history.
-	if r.server.at.Commit() == "" && advertised.Capabilities.Supports(capability.Shallow) {
+	return r.receive(ctx, session, advertised, []plumbing.Hash{r.tip}, r.server.at.Commit() == "")
+}
+
+// receive stores the wanted objects, with their history unless shallow is set.
+func (r *remote) receive(ctx context.Context, session transport.UploadPackSession, advertised *packp.AdvRefs, wants []plumbing.Hash, shallow bool) (err error) {
+	request := packp.NewUploadPackRequestFromCapabilities(advertised.Capabilities)
+	request.Wants = wants
+	if shallow && advertised.Capabilities.Supports(capability.Shallow) {
 		request.Depth, err = packp.DepthCommits(1), request.Capabilities.Set(capability.Shallow)
 	}
 	// Azure DevOps insists on multi_ack. go-git cannot negotiate with it, but an empty store has nothing to negotiate.

@@ -1,0 +1,134 @@
+// Package lockfile reads and writes sluice.lock, which pins a project's remote sources and images.
+package lockfile
+
+import (
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+
+	"sluice.dev/sluice/internal/doc"
+	"sluice.dev/sluice/internal/findings"
+	"sluice.dev/sluice/internal/yamlio"
+)
+
+// Name is the file's name, at the project's root.
+const Name = "sluice.lock"
+
+const (
+	version = 1
+	header  = "# Written by `sluice lock`. Commit this file.\nversion: 1\n"
+	repair  = "restore the file from git, or delete it and run `sluice lock`"
+)
+
+var (
+	digestPattern  = regexp.MustCompile(`^sha256:[0-9a-f]{64}$`)
+	conflictMarker = regexp.MustCompile(`(?m)^<{7} `)
+)
+
+// A Lock holds pins by what they pin, which never includes a credential.
+type Lock struct {
+	Sources map[string]Pin `json:"sources"`
+	// Images is nil unless images are pinned.
+	Images map[string]Pin `json:"images"`
+}
+
+// A Pin fixes content.
+type Pin struct {
+	// Revision is how to ask upstream for it: a commit, a manifest's digest or a chart's version.
+	Revision string `json:"revision,omitempty"`
+	// Digest is the SHA-256 of the content.
+	Digest string `json:"digest" doc:"required"`
+}
+
+// Read returns a project's lock, which is empty if there is no file.
+func Read(project fs.FS) (Lock, error) {
+	text, err := fs.ReadFile(project, Name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return Lock{}, nil
+	}
+	if err != nil {
+		return Lock{}, findings.Configf(doc.Pos{File: Name}, "The lock cannot be read: %v.", err).WithFix("check the file and its permissions")
+	}
+	return parse(text)
+}
+
+func parse(text []byte) (Lock, error) {
+	start := doc.Pos{File: Name, Line: 1}
+	if conflictMarker.Match(text) {
+		return Lock{}, findings.Configf(start, "The lock has a merge conflict.").WithFix("keep either side, then run `sluice lock`")
+	}
+	root, err := yamlio.ReadOne(Name, text)
+	if err != nil {
+		return Lock{}, damaged(err)
+	}
+	switch stated := root.Get("version"); {
+	case stated.IntOr(0) > version:
+		return Lock{}, findings.Configf(stated.Pos(), "The lock has version %s, and this Sluice reads version %d.", stated.Text(), version).WithFix("upgrade Sluice")
+	case stated.IntOr(0) != version:
+		return Lock{}, findings.Configf(stated.Pos().Or(start), "The lock has no valid `version`.").WithFix(repair)
+	}
+	var lock Lock
+	if err := doc.Decode(root.Without("version"), &lock); err != nil {
+		return Lock{}, damaged(err)
+	}
+	for pin := range root.All(doc.Each, doc.Each) {
+		if digest := pin.Get("digest"); !digestPattern.MatchString(digest.Str()) {
+			return Lock{}, findings.Configf(digest.Pos().Or(pin.Pos()), "A digest is sha256: and 64 hexadecimal digits in lower case.").WithFix(repair)
+		}
+	}
+	if lock.Images == nil && root.Get("images") != nil {
+		lock.Images = map[string]Pin{}
+	}
+	return lock, nil
+}
+
+func damaged(err error) error {
+	if found, _ := findings.From(err); len(found) > 0 {
+		return found[0].WithFix(repair)
+	}
+	return err
+}
+
+// Text is the file's content. Each pin has lines of its own, in sorted order, so that changes to two pins merge.
+func (l Lock) Text() []byte {
+	text := yamlio.Append([]byte(header), doc.Map(doc.F("sources", section(l.Sources))))
+	if l.Images != nil {
+		text = yamlio.Append(text, doc.Map(doc.F("images", section(l.Images))))
+	}
+	return text
+}
+
+func section(pins map[string]Pin) *doc.Node {
+	var fields []doc.Field
+	for _, name := range slices.Sorted(maps.Keys(pins)) {
+		pin := doc.Map(doc.F("digest", doc.String(pins[name].Digest)))
+		if revision := pins[name].Revision; revision != "" {
+			pin = pin.Set(doc.String(revision), "revision")
+		}
+		fields = append(fields, doc.F(name, pin))
+	}
+	return doc.Map(fields...)
+}
+
+// Write replaces the lock of the project in root.
+func (l Lock) Write(root string) error { return Replace(filepath.Join(root, Name), l.Text(), 0o644) }
+
+// Replace writes a file so that every reader, and a crash, sees all of the old content or all of the new.
+func Replace(name string, data []byte, mode fs.FileMode) error {
+	fresh, err := os.CreateTemp(filepath.Dir(name), "."+filepath.Base(name)+"-*")
+	if err != nil {
+		return err
+	}
+	_, err = fresh.Write(data)
+	if err = errors.Join(err, fresh.Chmod(mode), fresh.Sync(), fresh.Close()); err == nil {
+		err = os.Rename(fresh.Name(), name)
+	}
+	if err != nil {
+		_ = os.Remove(fresh.Name())
+	}
+	return err
+}

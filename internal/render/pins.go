@@ -1,0 +1,76 @@
+package render
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"sluice.dev/sluice/internal/doc"
+	"sluice.dev/sluice/internal/findings"
+	"sluice.dev/sluice/internal/objects"
+)
+
+// injectedImage is what Istio's gateways name, for its webhook to replace.
+const injectedImage = "auto"
+
+// ReadSources goes only as far as reading every source of the named environments. It runs no function.
+func (r *Renderer) ReadSources(ctx context.Context, names []string) (findings.List, error) {
+	var found findings.List
+	for _, name := range names {
+		run := &run{Renderer: r}
+		env, err := r.project.Environment(name)
+		if run.env = env; run.record(err, "") {
+			run.load()
+		}
+		if found = append(found, run.findings.In(name, "")...); run.failure != nil || ctx.Err() != nil {
+			return found.Sorted(), errors.Join(run.failure, context.Cause(ctx))
+		}
+	}
+	return found.Sorted(), nil
+}
+
+// pinImages gives every image its digest, if the lock pins images.
+func (r *run) pinImages() {
+	remote := r.project.Remote()
+	if remote == nil {
+		return
+	}
+	if pinned, err := remote.PinsImages(); !r.record(err, "") || !pinned {
+		return
+	}
+	failed := map[string]bool{}
+	for _, o := range r.objects {
+		pin := func(image *doc.Node) *doc.Node {
+			name := image.Str()
+			if name == "" || name == injectedImage || strings.Contains(name, "@") || failed[name] {
+				return image
+			}
+			digest, err := remote.ImageDigest(name)
+			if err == nil {
+				return doc.String(name + "@" + digest).At(image.Pos())
+			}
+			if found, ok := findings.From(err); ok && !found[0].Pos().Known() {
+				err = found[0].At(image.Pos())
+			}
+			failed[name] = !r.record(err, o.Bundle)
+			return image
+		}
+		if !o.IsEncrypted() {
+			o.UpdatePodSpec(func(pod *doc.Node) *doc.Node { return updatePulledImages(pod, pin) })
+		}
+	}
+}
+
+// updatePulledImages leaves out the images that are put on the nodes by hand, and so are in no registry.
+func updatePulledImages(pod *doc.Node, edit func(image *doc.Node) *doc.Node) *doc.Node {
+	editHolder := func(policy, image string) func(*doc.Node) *doc.Node {
+		return func(holder *doc.Node) *doc.Node {
+			if holder.Get(policy).Str() == "Never" {
+				return holder
+			}
+			return holder.Update(edit, image)
+		}
+	}
+	pod = objects.UpdateContainers(pod, editHolder("imagePullPolicy", "image"))
+	return pod.Update(editHolder("pullPolicy", "reference"), "volumes", doc.Each, "image")
+}

@@ -1,0 +1,87 @@
+package source
+
+import (
+	"path"
+	"strings"
+
+	"sluice.dev/sluice/internal/doc"
+	"sluice.dev/sluice/internal/findings"
+	"sluice.dev/sluice/internal/objects"
+	"sluice.dev/sluice/internal/project"
+)
+
+// loadFrom loads a source whose paths are in the tree that its `from` names.
+func (l *Loader) loadFrom(source project.Source, target Target) ([]*objects.Object, findings.List) {
+	if source.Remote == nil {
+		return nil, findings.List{remoteFinding(source.From).At(source.FromPos)}
+	}
+	tree, err := source.Remote.Tree(source.From)
+	if err != nil {
+		return nil, placedAt(err, source.FromPos)
+	}
+	source.From, source.FS, source.Dir, source.Prefix, source.Remote = "", tree.FS, tree.Dir, tree.Prefix, tree.Remote
+	all, found := l.Load(source, target)
+	for i := range found {
+		found[i] = aboutRemote(found[i])
+	}
+	return all, found
+}
+
+// aboutRemote rewords a finding about a path, for one that is confined to a remote tree instead of the project.
+func aboutRemote(finding findings.Finding) findings.Finding {
+	words := strings.NewReplacer("outside the project", "outside the remote source", "leaves the project", "leaves the remote source",
+		"inside the project", "inside the remote source", "the folder of this CUE package", "`from`")
+	finding.Message, finding.Fix = words.Replace(finding.Message), words.Replace(finding.Fix)
+	return finding
+}
+
+func isRemoteChart(chart *project.Helm) bool {
+	return chart != nil && (chart.Repo != "" || strings.HasPrefix(chart.Chart, "oci://") || download.MatchString(chart.Chart))
+}
+
+// remoteChart renders a chart from a repository, a registry or the URL of its archive.
+func (l *Loader) remoteChart(source project.Source, target Target) ([]*objects.Object, findings.List) {
+	stated := source.Helm
+	switch {
+	case source.Remote == nil:
+		return nil, findings.List{remoteFinding(stated.Chart)}
+	case stated.Repo != "" && strings.ContainsAny(stated.Chart, `:\`), stated.Repo != "" && strings.HasPrefix(stated.Chart, "."):
+		return nil, findings.List{findings.Configf(doc.Pos{}, "With `repo`, `chart` is the name of a chart in that repository.").
+			WithFix("write only the name, or remove `repo` and `version`")}
+	case stated.Version != "" && download.MatchString(stated.Chart):
+		return nil, findings.List{findings.Configf(doc.Pos{}, "`version` picks a chart from a repository, and this `chart` is the URL of one archive.").
+			WithFix("remove `version`, or move the repository's URL to `repo`")}
+	}
+	// The archive is remembered by what was asked for, as a chart is read once for each file system.
+	k := archiveKey{stated.Repo, stated.Chart, stated.Version}
+	data, err := source.Remote.Chart(stated.Repo, stated.Chart, stated.Version)
+	if err != nil {
+		return nil, placedAt(err, doc.Pos{})
+	}
+	name := path.Base(public(stated.Chart))
+	if stated.Version != "" {
+		name += "-" + stated.Version
+	}
+	name = strings.TrimSuffix(strings.ReplaceAll(name, "/", "-"), ".tgz") + ".tgz"
+	holder, _ := l.archives.LoadOrStore(k, oneFile(name, data))
+	return l.renderChart(newFiles(holder.(*layer), "chart:"), name, stated, target)
+}
+
+// An archiveKey is a remote chart as a source states it.
+type archiveKey struct{ repo, chart, version string }
+
+// public returns a URL without the parts that may hold a credential.
+func public(url string) string { return private.ReplaceAllString(url, "$1") }
+
+// placedAt returns a Remote's error as findings, at pos unless they have a place.
+func placedAt(err error, pos doc.Pos) findings.List {
+	found, ok := findings.From(err)
+	if !ok {
+		found = findings.List{findings.Configf(pos, "A remote source cannot be read: %v.", err)}
+	}
+	placed := make(findings.List, len(found))
+	for i, finding := range found {
+		placed[i] = finding.At(finding.Pos().Or(pos))
+	}
+	return placed
+}
