@@ -27,8 +27,9 @@ func TestADamagedCopyIsFetchedAgainAndNeverUsed(t *testing.T) {
 	for range 8 {
 		rivals.Go(func() {
 			data, err := get("content")
-			assert.NoError(t, err)
-			assert.Equal(t, content, data)
+			if assert.NoError(t, err) {
+				assert.Equal(t, content, data)
+			}
 		})
 	}
 	rivals.Wait()

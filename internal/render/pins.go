@@ -29,13 +29,18 @@ func (r *Renderer) ReadSources(ctx context.Context, names []string) (findings.Li
 	return found.Sorted(), nil
 }
 
+// readLock meets a damaged lock once, before every remote source would.
+func (r *run) readLock() {
+	if remote := r.project.Remote(); remote != nil {
+		var err error
+		r.pinsImages, err = remote.PinsImages()
+		r.record(err, "")
+	}
+}
+
 // pinImages gives every image its digest, if the lock pins images.
 func (r *run) pinImages() {
-	remote := r.project.Remote()
-	if remote == nil {
-		return
-	}
-	if pinned, err := remote.PinsImages(); !r.record(err, "") || !pinned {
+	if !r.pinsImages {
 		return
 	}
 	failed := map[string]bool{}
@@ -45,7 +50,7 @@ func (r *run) pinImages() {
 			if name == "" || name == injectedImage || strings.Contains(name, "@") || failed[name] {
 				return image
 			}
-			digest, err := remote.ImageDigest(name)
+			digest, err := r.project.Remote().ImageDigest(name)
 			if err == nil {
 				return doc.String(name + "@" + digest).At(image.Pos())
 			}

@@ -30,6 +30,9 @@ type run struct {
 	sync        tree.Sync
 	usesExec    bool
 
+	// pinsImages says that the lock has the images' digests.
+	pinsImages bool
+
 	findings findings.List
 	// halted says that a step could not finish. No severity or waiver changes that.
 	halted bool
@@ -57,7 +60,7 @@ func (r *run) render(ctx context.Context, name string) *Result {
 		return nil
 	}
 	r.env = env
-	for _, step := range []func(){r.load, r.fillNamespaces, func() { r.transform(ctx) }, r.pinImages, func() { r.check(ctx) }, r.connect} {
+	for _, step := range []func(){r.readLock, r.load, r.fillNamespaces, func() { r.transform(ctx) }, r.pinImages, func() { r.check(ctx) }, r.connect} {
 		if step(); r.halted {
 			return nil
 		}

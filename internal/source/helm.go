@@ -24,7 +24,7 @@ func (l *Loader) localChart(source project.Source, name string, target Target) (
 		return nil, findings.List{findings.Configf(doc.Pos{}, "`repo` and `version` pick a remote chart, and %q is read from the project.", source.Helm.Chart).
 			WithFix("remove them")}
 	}
-	return l.renderChart(newFiles(source.FS, source.Prefix), name, source.Helm, target)
+	return l.renderChart(filesOfSource(source), name, source.Helm, target)
 }
 
 // renderChart renders the chart in a folder or an archive. The chart is read once, and equal releases share
@@ -88,6 +88,13 @@ func (s chartStore) ReadFile(name string) ([]byte, error) {
 }
 
 func (s chartStore) Shown(name string) string { return s.files.shown(name) }
+
+func (s chartStore) Fetch(repo, name, version string) ([]byte, error) {
+	if s.files.remote == nil {
+		return nil, nil
+	}
+	return s.files.remote.Chart(repo, name, version)
+}
 
 func asPathFinding(name string, err error) error {
 	if err == nil {

@@ -91,8 +91,7 @@ func (l *Loader) reader(source project.Source, name string) func() ([]*objects.O
 	defer l.mu.Unlock()
 	if l.reads[k] == nil {
 		l.reads[k] = sync.OnceValues(func() ([]*objects.Object, findings.List) {
-			files := newFiles(source.FS, source.Prefix)
-			files.remote = source.Remote
+			files := filesOfSource(source)
 			if source.KfDef != nil {
 				return readKfDef(files, name, source)
 			}

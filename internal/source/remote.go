@@ -27,6 +27,13 @@ func (l *Loader) loadFrom(source project.Source, target Target) ([]*objects.Obje
 	return all, found
 }
 
+// filesOfSource returns the files that a source reads, with the means to follow the URLs in them.
+func filesOfSource(source project.Source) *files {
+	files := newFiles(source.FS, source.Prefix)
+	files.remote = source.Remote
+	return files
+}
+
 // aboutRemote rewords a finding about a path, for one that is confined to a remote tree instead of the project.
 func aboutRemote(finding findings.Finding) findings.Finding {
 	words := strings.NewReplacer("outside the project", "outside the remote source", "leaves the project", "leaves the remote source",
@@ -52,8 +59,6 @@ func (l *Loader) remoteChart(source project.Source, target Target) ([]*objects.O
 		return nil, findings.List{findings.Configf(doc.Pos{}, "`version` picks a chart from a repository, and this `chart` is the URL of one archive.").
 			WithFix("remove `version`, or move the repository's URL to `repo`")}
 	}
-	// The archive is remembered by what was asked for, as a chart is read once for each file system.
-	k := archiveKey{stated.Repo, stated.Chart, stated.Version}
 	data, err := source.Remote.Chart(stated.Repo, stated.Chart, stated.Version)
 	if err != nil {
 		return nil, placedAt(err, doc.Pos{})
@@ -63,7 +68,8 @@ func (l *Loader) remoteChart(source project.Source, target Target) ([]*objects.O
 		name += "-" + stated.Version
 	}
 	name = strings.TrimSuffix(strings.ReplaceAll(name, "/", "-"), ".tgz") + ".tgz"
-	holder, _ := l.archives.LoadOrStore(k, oneFile(name, data))
+	// A chart is read once for each file system, so equal sources share theirs.
+	holder, _ := l.archives.LoadOrStore(archiveKey{stated.Repo, stated.Chart, stated.Version}, oneFile(name, data))
 	return l.renderChart(newFiles(holder.(*layer), "chart:"), name, stated, target)
 }
 

@@ -29,6 +29,8 @@ type Store interface {
 	ReadFile(name string) ([]byte, error)
 	// Shown returns a file's name as positions give it.
 	Shown(name string) string
+	// Fetch returns the archive of a chart in a repository or a registry, or nil if the store fetches nothing.
+	Fetch(repo, name, version string) ([]byte, error)
 }
 
 // A Chart is the files of a chart and of all that it depends on. It is safe for concurrent use.

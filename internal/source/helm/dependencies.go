@@ -13,7 +13,7 @@ import (
 	"sluice.dev/sluice/internal/findings"
 )
 
-// complete adds the file:// dependencies that charts/ lacks, as `helm dependency build` would.
+// complete adds the dependencies that charts/ lacks, as `helm dependency build` would.
 // dir is the chart's folder, and is empty for an archive.
 func (r *reader) complete(files []file, dir string) ([]file, error) {
 	parent, err := load(files)
@@ -31,7 +31,7 @@ func (r *reader) complete(files []file, dir string) ([]file, error) {
 			continue
 		}
 		pos := declared(files, `(?ms)^dependencies:.*?\bname: *["']?`+regexp.QuoteMeta(wanted.Name)+`(?:[^\w\n.-]|$)`)
-		inner, err := r.dependency(wanted, dir)
+		inner, err := r.dependency(parent, wanted, dir)
 		if err != nil {
 			return nil, placed(err, pos)
 		}
@@ -49,7 +49,27 @@ func (r *reader) complete(files []file, dir string) ([]file, error) {
 	return files, nil
 }
 
-func (r *reader) dependency(wanted *chart.Dependency, dir string) ([]file, error) {
+// lockedVersion prefers what Chart.lock chose from a dependency's range.
+func lockedVersion(parent *chart.Chart, wanted *chart.Dependency) string {
+	if parent.Lock != nil {
+		for _, locked := range parent.Lock.Dependencies {
+			if locked != nil && locked.Name == wanted.Name && locked.Repository == wanted.Repository && chartutil.IsCompatibleRange(wanted.Version, locked.Version) {
+				return locked.Version
+			}
+		}
+	}
+	return wanted.Version
+}
+
+func (r *reader) dependency(parent *chart.Chart, wanted *chart.Dependency, dir string) ([]file, error) {
+	if scheme, _, _ := strings.Cut(wanted.Repository, "://"); dir != "" && slices.Contains([]string{"https", "http", "oci"}, scheme) {
+		switch data, err := r.store.Fetch(wanted.Repository, wanted.Name, lockedVersion(parent, wanted)); {
+		case err != nil:
+			return nil, err
+		case data != nil:
+			return r.unpack("chart:"+wanted.Name+".tgz", data, 0)
+		}
+	}
 	written, isLocal := strings.CutPrefix(wanted.Repository, "file://")
 	if !isLocal || dir == "" {
 		return nil, findings.Configf(doc.Pos{}, "The chart depends on %s, which is not in its charts/ folder.", wanted.Name).
