@@ -27,6 +27,8 @@ type app struct {
 	version        string
 	stdin          io.Reader
 	stdout, stderr io.Writer
+	// stdoutPalette and stderrPalette have colour only if their stream is a terminal.
+	stdoutPalette, stderrPalette report.Palette
 
 	dir     string
 	output  format
@@ -53,6 +55,7 @@ func Main(version string, args []string) int {
 	context.AfterFunc(ctx, stop) // A second signal ends the process at once.
 
 	a := &app{version: version, stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, output: formatText}
+	a.stdoutPalette, a.stderrPalette = paletteFor(os.Stdout), paletteFor(os.Stderr)
 	err := a.execute(ctx, args)
 	a.programs.Wait()
 	if err != nil && ctx.Err() != nil {
@@ -69,7 +72,7 @@ func (a *app) execute(ctx context.Context, args []string) (err error) {
 	}()
 	root := a.rootCommand()
 	root.SetArgs(args)
-	a.output = formatIn(args) // So that even a mistyped flag is reported as JSON.
+	a.output = formatIn(root, args) // So that even a mistyped flag is reported as JSON.
 	limits, err := watchdog.LimitsFrom(os.Getenv)
 	if err != nil {
 		return err
@@ -115,14 +118,16 @@ Exit codes: 0 is fine, 1 is error findings or differences, 2 is wrong usage or a
 
 	flags := root.PersistentFlags()
 	flags.StringVarP(&a.dir, "directory", "C", ".", "look for the project from this `folder` upward; other paths stay relative to the current one")
-	flags.VarP(&a.output, "output", "o", "output format: text or json")
 	flags.BoolVar(&a.noCache, "no-cache", false, "reuse nothing from earlier runs")
 	flags.BoolVar(&a.allowExec, "allow-exec", false, "run the programs that exec functions name")
 	cobra.CheckErr(root.MarkPersistentFlagDirname("directory"))
-	cobra.CheckErr(root.RegisterFlagCompletionFunc("output", cobra.FixedCompletions([]string{"text", "json"}, cobra.ShellCompDirectiveNoFileComp)))
+	a.addFormatFlag(root)
 
-	root.AddCommand(a.initCommand(), a.renderCommand(), a.checkCommand(), a.testCommand(), a.publishCommand(), a.pullCommand(),
-		a.lockCommand(), a.factsCommand(), a.preflightCommand(), a.fnCommand(), a.versionCommand())
+	for _, cmd := range []*cobra.Command{a.renderCommand(), a.checkCommand(), a.testCommand(), a.publishCommand(), a.lockCommand(), a.preflightCommand()} {
+		root.AddCommand(reportsFindings(cmd))
+	}
+	root.AddCommand(a.initCommand(), a.pullCommand(),
+		a.factsCommand(), a.fnCommand(), a.versionCommand())
 	root.InitDefaultCompletionCmd()
 	if completion, _, err := root.Find([]string{"completion"}); err == nil {
 		completion.RunE = func(*cobra.Command, []string) error {

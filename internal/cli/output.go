@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -38,39 +37,6 @@ var errFailed = errors.New("failed")
 type usageError struct{ error }
 
 func (e usageError) Unwrap() error { return e.error }
-
-// A format is a value of -o.
-type format string
-
-const (
-	formatText format = "text"
-	formatJSON format = "json"
-)
-
-func (f *format) String() string { return string(*f) }
-
-func (*format) Type() string { return "format" }
-
-func (f *format) Set(text string) error {
-	if choices := []string{string(formatText), string(formatJSON)}; !slices.Contains(choices, text) {
-		return errors.New(suggest.Fix(text, choices))
-	}
-	*f = format(text)
-	return nil
-}
-
-// formatIn finds -o in a command line that may not parse.
-func formatIn(args []string) format {
-	for i, arg := range args {
-		if i+1 < len(args) && (arg == "-o" || arg == "--output") {
-			arg += "=" + args[i+1]
-		}
-		if arg == "-o=json" || arg == "-ojson" || arg == "--output=json" {
-			return formatJSON
-		}
-	}
-	return formatText
-}
 
 func explainFlagError(cmd *cobra.Command, err error) error {
 	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
@@ -111,7 +77,7 @@ func (a *app) printf(format string, args ...any) {
 
 // notef tells the person at the terminal one line.
 func (a *app) notef(format string, args ...any) {
-	if a.output == formatText {
+	if a.output != formatJSON {
 		_, _ = fmt.Fprintln(a.stderr, report.Printable(fmt.Sprintf(format, args...)))
 	}
 }
@@ -119,7 +85,7 @@ func (a *app) notef(format string, args ...any) {
 // report shows findings, and returns errFailed if one is an error. Then consequence says what was not done.
 func (a *app) report(found findings.List, consequence string) error {
 	a.document.Findings = append(a.document.Findings, found...)
-	if a.output == formatText {
+	if a.output != formatJSON {
 		_ = report.Text(a.stderr, found, a.sources) // There is nowhere to report a broken standard error.
 	}
 	if found.Err() == nil {
