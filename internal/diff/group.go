@@ -1,0 +1,114 @@
+package diff
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// A Group is a change, or some of its fields, that is the same in each of its environments. Change.Environment is empty.
+type Group struct {
+	Change
+	Environments []string
+}
+
+// Groups tells each change once, worst first. Where environments share only some of an object's changed fields,
+// those form one group and the rest others, each with the impact of its own fields.
+func (r *Report) Groups() []Group {
+	var groups []Group
+	index := map[string]int{}
+	for _, part := range r.parts() {
+		key := part.subject() + strings.Join(part.Environments, " ")
+		if i, seen := index[key]; seen {
+			groups[i].absorb(part.Change)
+		} else {
+			index[key], groups = len(groups), append(groups, part)
+		}
+	}
+	slices.SortStableFunc(groups, func(a, b Group) int {
+		return cmp.Or(b.Impact.Rank()-a.Impact.Rank(), b.alarm()-a.alarm(), len(b.Environments)-len(a.Environments))
+	})
+	return groups
+}
+
+// parts splits the changes into single fields, and finds the environments of each.
+func (r *Report) parts() []Group {
+	var parts []Group
+	index := map[string]int{}
+	for _, env := range r.Environments {
+		for _, change := range env.Changes {
+			for _, part := range change.split() {
+				key := part.fingerprint()
+				i, seen := index[key]
+				if !seen {
+					i, index[key] = len(parts), len(parts)
+					parts = append(parts, Group{Change: part})
+				}
+				parts[i].Environments = append(parts[i].Environments, env.Name)
+			}
+		}
+	}
+	return parts
+}
+
+func (c Change) split() []Change {
+	c.Environment = ""
+	if len(c.Fields) == 0 {
+		return []Change{c}
+	}
+	parts := make([]Change, len(c.Fields))
+	for i, field := range c.Fields {
+		parts[i] = c
+		parts[i].Fields, parts[i].Impact, parts[i].Reason, parts[i].Highlights = []Field{field}, field.Impact, field.reason, field.highlights
+	}
+	return parts
+}
+
+// absorb adds another part of the same object's change. The reasons kept are those for the worst impact.
+func (c *Change) absorb(part Change) {
+	switch {
+	case part.Impact.Rank() > c.Impact.Rank():
+		c.Impact, c.Reason = part.Impact, part.Reason
+	case part.Impact == c.Impact && !strings.Contains(c.Reason, part.Reason):
+		c.Reason = strings.TrimSpace(c.Reason + " " + part.Reason)
+	}
+	c.Fields = append(c.Fields, part.Fields...)
+	for _, highlight := range part.Highlights {
+		if !slices.Contains(c.Highlights, highlight) {
+			c.Highlights = append(slices.Clip(c.Highlights), highlight)
+		}
+	}
+}
+
+func (c Change) subject() string {
+	return fmt.Sprintf("%q", []string{c.Bundle, c.MovedFrom, c.Object.APIVersion, c.Object.String(), string(c.Action)})
+}
+
+// fingerprint is equal for changes that a reviewer need read only once. It leaves out the lines around a changed one.
+func (c Change) fingerprint() string {
+	key := fmt.Appendf(nil, "%s %s %q %q", c.subject(), c.Impact, c.Reason, c.Highlights)
+	for _, field := range c.Fields {
+		key = fmt.Appendf(key, "%q", field.Path)
+		if field.Lines == nil {
+			key = fmt.Appendf(key, "%s %s", field.Before, field.After)
+		}
+		for _, line := range field.Lines {
+			if line.Op == Added || line.Op == Deleted {
+				key = fmt.Appendf(key, "%q", line)
+			}
+		}
+	}
+	return string(key)
+}
+
+// alarm orders changes of equal impact: new rights first, then removals.
+func (c Change) alarm() int {
+	switch {
+	case slices.ContainsFunc(c.Highlights, func(h Highlight) bool { return h.Concern != Image }):
+		return 2
+	case c.Action == Remove:
+		return 1
+	}
+	return 0
+}

@@ -1,0 +1,99 @@
+package diff
+
+import (
+	"sluice.dev/sluice/internal/findings"
+	"sluice.dev/sluice/internal/gitops"
+)
+
+// A Report is a whole comparison.
+type Report struct {
+	// Base names what was compared with, as the user would.
+	Base string
+	// Environments is sorted by name, and includes those that did not change.
+	Environments []Environment
+	// Findings holds all of them. [Report.FindingsIn] picks one environment's.
+	Findings findings.List
+}
+
+// A Status says how an environment compares as a whole.
+type Status string
+
+// The statuses. A Failed environment did not render, so it could not be compared.
+const (
+	Unchanged Status = "unchanged"
+	Changed   Status = "changed"
+	New       Status = "new"
+	Removed   Status = "removed"
+	Failed    Status = "failed"
+)
+
+// An Environment is one environment's part of a report.
+type Environment struct {
+	Name   string
+	Status Status
+	// Bundles names the instances in the order to apply them. A change may also be in one that has gone, _namespaces or _sync.
+	Bundles []string
+	Edges   []gitops.Edge
+	Changes []Change
+	// Notes tells, in whole sentences, what changed that is no object, such as the order of bundles.
+	Notes []string
+}
+
+// Changes returns every environment's changes. It is never nil.
+func (r *Report) Changes() []Change {
+	all := []Change{}
+	for _, env := range r.Environments {
+		all = append(all, env.Changes...)
+	}
+	return all
+}
+
+// Named returns the names of the environments that have a status.
+func (r *Report) Named(status Status) []string {
+	var names []string
+	for _, env := range r.Environments {
+		if env.Status == status {
+			names = append(names, env.Name)
+		}
+	}
+	return names
+}
+
+// Differs reports whether any environment is changed, new or removed.
+func (r *Report) Differs() bool {
+	return len(r.Named(Unchanged))+len(r.Named(Failed)) < len(r.Environments)
+}
+
+// FindingsIn returns one environment's findings, or with "" those that belong to none.
+func (r *Report) FindingsIn(environment string) findings.List {
+	var found findings.List
+	for _, finding := range r.Findings {
+		if finding.Environment == environment {
+			found = append(found, finding)
+		}
+	}
+	return found
+}
+
+// A Note is something that changed in some environments, and is no object. Its JSON form is public.
+type Note struct {
+	Environments []string `json:"environments"`
+	Text         string   `json:"text"`
+}
+
+// Notes returns the environments' notes, each once.
+func (r *Report) Notes() []Note {
+	var notes []Note
+	index := map[string]int{}
+	for _, env := range r.Environments {
+		for _, text := range env.Notes {
+			i, seen := index[text]
+			if !seen {
+				i, index[text] = len(notes), len(notes)
+				notes = append(notes, Note{Text: text})
+			}
+			notes[i].Environments = append(notes[i].Environments, env.Name)
+		}
+	}
+	return notes
+}
