@@ -1,0 +1,107 @@
+// Package page writes a diff as one self-contained HTML page.
+package page
+
+import (
+	"crypto/sha256"
+	_ "embed"
+	"encoding/base64"
+	"fmt"
+	"html/template"
+	"io"
+	"regexp"
+	"strings"
+
+	"sluice.dev/sluice/internal/diff"
+	"sluice.dev/sluice/internal/report"
+)
+
+var (
+	//go:embed page.html
+	layout string
+	//go:embed page.css
+	style string
+	//go:embed page.js
+	script string
+)
+
+// unusual matches the characters that may be invisible, or reorder the text around them.
+var unusual = regexp.MustCompile(`[^\t\n -~]+`)
+
+// A view is all that the template shows.
+type view struct {
+	Base, Headline string
+	Tally          []mark
+	Matrix         *matrix
+	Sections       []*section
+	// Omitted counts the entries that did not fit, and OmittedOrders the graphs.
+	Omitted, OmittedOrders int
+	Orders                 []order
+	Sets                   []*scope
+
+	Policy string
+	Style  template.CSS
+	Script template.JS
+}
+
+// Write writes the page. The same report gives the same bytes. Sources may be nil.
+func Write(w io.Writer, r *diff.Report, sources *report.Sources) error {
+	page, err := template.New("page").Funcs(template.FuncMap{"count": report.Count, "legend": legend}).Parse(layout)
+	if err != nil {
+		return err
+	}
+	v := view{
+		Base:   r.Base,
+		Matrix: newMatrix(r),
+		Policy: fmt.Sprintf("default-src 'none'; style-src %s; script-src %s; base-uri 'none'; form-action 'none'", hash(style), hash(script)),
+		Style:  template.CSS(style),
+		Script: template.JS(script),
+	}
+	places := newScopes(v.Matrix)
+	groups := r.Groups()
+	entries := newEntries(r, groups, sources)
+	v.Headline, v.Tally = headline(r, len(groups)), tally(entries)
+	v.Sections, v.Omitted = arrange(entries, v.Matrix, places)
+	v.Orders, v.OmittedOrders = newOrders(r, places)
+	v.Sets = places.listed
+
+	var html strings.Builder
+	if err := page.Execute(&html, v); err != nil {
+		return err
+	}
+	_, err = io.WriteString(w, unusual.ReplaceAllStringFunc(html.String(), report.Printable))
+	return err
+}
+
+// hash is how a Content-Security-Policy allows one inline element.
+func hash(content string) string {
+	sum := sha256.Sum256([]byte(content))
+	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
+}
+
+func headline(r *diff.Report, changes int) string {
+	all, failed := len(r.Environments), len(r.Named(diff.Failed))
+	differing := all - failed - len(r.Named(diff.Unchanged))
+	share := func(n int) string {
+		if n == all {
+			return report.Count(all, "environment")
+		}
+		return fmt.Sprintf("%d of %d environments", n, all)
+	}
+	var text string
+	switch {
+	case all == 0:
+		return "Nothing was compared"
+	case failed == all:
+		return share(failed) + " failed to render"
+	case changes > 0:
+		text = report.Count(changes, "change") + " in " + share(differing)
+	case differing > 0:
+		text = "Changes in " + share(differing) + ", but to no object"
+	default:
+		text = "No changes in " + share(all-failed)
+	}
+	if failed > 0 {
+		text += fmt.Sprintf("; %d failed to render", failed)
+	}
+	return text
+}
