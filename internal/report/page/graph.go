@@ -19,7 +19,7 @@ const (
 	boxPadding = 10
 	lineHeight = 17
 	charWidth  = 7
-	minWidth   = 300
+	minWidth   = 360
 )
 
 // maxOrders is how many graphs are drawn, and maxOpenOrders how many of them start open.
@@ -105,7 +105,7 @@ func draw(graph gitops.Graph) drawing {
 			}
 			a := arrow{Needs: edge.Needs, Reason: reason(edge), Sentence: edge.String(), Y: b.Top + b.Height + 4}
 			a.Path = route(d.Left, d.Left-(lanes[edge.Needs]+1)*laneWidth-laneWidth/2, titles[edge.Needs], a.Y)
-			fit(a.Needs + " " + a.Reason)
+			fit(a.Needs + " · " + a.Reason)
 			b.Arrows, b.Height = append(b.Arrows, a), b.Height+lineHeight
 		}
 		d.Boxes, d.Height = append(d.Boxes, b), b.Top+b.Height+boxGap
@@ -154,6 +154,6 @@ func reason(edge gitops.Edge) string {
 	case gitops.CRD:
 		return "CRD " + edge.Subject
 	default:
-		return "listed in after"
+		return "listed in `after`"
 	}
 }

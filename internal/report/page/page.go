@@ -85,7 +85,7 @@ func headline(r *diff.Report, changes int) string {
 		if n == all {
 			return report.Count(all, "environment")
 		}
-		return fmt.Sprintf("%d of %d environments", n, all)
+		return fmt.Sprintf("%d of %s", n, report.Count(all, "environment"))
 	}
 	var text string
 	switch {

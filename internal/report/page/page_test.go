@@ -77,7 +77,7 @@ func TestAFleetIsToldOnce(t *testing.T) {
 	assert.Equal(t, 2, strings.Count(html, "<tr data-in"))
 	assert.Equal(t, 1, strings.Count(html, "+ everywhere"))
 	assert.Equal(t, 1, strings.Count(html, "<svg"))
-	assert.Contains(t, html, "all 1000 environments")
+	assert.Contains(t, html, "all 1,000 environments")
 	assert.Contains(t, html, "100 environments (set 1)")
 	assert.Less(t, len(html), 100<<10)
 }
@@ -97,7 +97,7 @@ func TestAFleetWithNothingInCommonKeepsTheWorst(t *testing.T) {
 	assert.Contains(t, html, "precious")
 	assert.Contains(t, html, `<th scope="col">tenant-999</th>`)
 	assert.Contains(t, html, "979 other bundles")
-	assert.Contains(t, html, "1001 in all")
+	assert.Contains(t, html, "1,001 milder items")
 	assert.Contains(t, html, "950 rarer orders")
 	assert.Less(t, len(html), 2<<20)
 	assert.True(t, html == write(t, r), "the same report gave other bytes")
@@ -108,7 +108,7 @@ func TestLongValuesAreCutAndSaySo(t *testing.T) {
 		env.Changes = []diff.Change{setting("db", strings.Repeat("line\n", 600)), setting("web", "x"+strings.Repeat("é", 5000))}
 	}))
 	assert.Regexp(t, `Left out: 10\d more lines`, html)
-	assert.Regexp(t, `é… and 800\d more bytes`, html)
+	assert.Regexp(t, `é… and 8,?00\d more bytes`, html)
 }
 
 func TestInvisibleCharactersAreSpelledOut(t *testing.T) {
