@@ -22,6 +22,8 @@ const (
 	interval = 50 * time.Millisecond
 	// A longer gap between two looks means that the process was suspended, which is not the work's fault.
 	longestGap = 5 * time.Second
+	// Garbage does not pile up by smallestLeap between two looks: only one huge value does that.
+	smallestLeap = 256 << 20
 )
 
 // Work describes something that may run away.
@@ -60,7 +62,7 @@ func Start(ctx context.Context, limits Limits) (_ context.Context, stop func()) 
 		go patrol(ctx, cancel, d.timekeeper())
 	}
 	if limits.Memory > 0 {
-		go patrol(ctx, cancel, d.weigher())
+		go patrol(ctx, cancel, d.weigher(heapInUse, heapAfterCollection))
 	}
 	return ctx, func() { cancel(nil) }
 }
@@ -122,17 +124,22 @@ func (d *Dog) timekeeper() func() error {
 	}
 }
 
-func (d *Dog) weigher() func() error {
-	var collected int64
+func (d *Dog) weigher(inUse, afterCollection func() int64) func() error {
+	var last, collected int64
 	return func() error {
+		heap := inUse()
+		leap := heap - last
+		last, collected = heap, min(collected, heap)
+		// A collection waits for every copy in progress, so a value that keeps doubling would outrun it.
+		if err := d.overweight(heap); err == nil || leap > max(d.limits.Memory/2, smallestLeap) {
+			return err
+		}
 		// Most of the heap may be garbage. Only a collection tells, and each must be earned by new growth.
-		heap := heapBytes("/memory/classes/heap/objects:bytes")
-		collected = min(collected, heap)
-		if d.overweight(heap) == nil || heap-collected < d.limits.Memory/4 {
+		if heap-collected < d.limits.Memory/4 {
 			return nil
 		}
-		runtime.GC()
-		collected = heapBytes("/gc/heap/live:bytes")
+		collected = afterCollection()
+		last = inUse()
 		return d.overweight(collected)
 	}
 }
@@ -177,6 +184,13 @@ func (w Work) finding(excess, variable string) findings.Finding {
 	finding.Environment, finding.Bundle = w.Environment, w.Bundle
 	finding.Sensitive = true // The line may hold an instance's values.
 	return finding
+}
+
+func heapInUse() int64 { return heapBytes("/memory/classes/heap/objects:bytes") }
+
+func heapAfterCollection() int64 {
+	runtime.GC()
+	return heapBytes("/gc/heap/live:bytes")
 }
 
 func heapBytes(metric string) int64 {

@@ -55,6 +55,22 @@ func TestMemoryIsBlamedOnWhatRanWhileItGrew(t *testing.T) {
 	})
 }
 
+func TestOnlyALeapIsJudgedWithoutACollection(t *testing.T) {
+	const mib = 1 << 20
+	dog := &Dog{limits: Limits{Memory: 2048 * mib}, tasks: map[*task]struct{}{}}
+	dog.Watch(Work{Bundle: "doubles"})
+	var heap int64
+	look := dog.weigher(func() int64 { return heap }, func() int64 { heap = 50 * mib; return heap })
+	for range 100 {
+		heap += 100 * mib
+		require.NoError(t, look(), "garbage is nobody's")
+	}
+	for heap = 100 * mib; heap < 2048*mib; heap *= 2 {
+		require.NoError(t, look())
+	}
+	assert.Equal(t, "doubles", blamed(t, look()))
+}
+
 func TestLimitsFrom(t *testing.T) {
 	read := func(limit, memory string) (Limits, error) {
 		return LimitsFrom(func(name string) string { return map[string]string{TimeVariable: limit, MemoryVariable: memory}[name] })
