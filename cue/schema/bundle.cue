@@ -69,18 +69,26 @@ package schema
 // #Functions is a list, or a struct ordered by key, which other files can extend.
 #Functions: [...#Function] | {[string]: #Function}
 
-// #Function configures a KRM function. Package sluice.dev/sluice/cue/fn has
+// #Function configures a KRM function.
+#Function: *#BuiltinFunction | #ExecFunction
+
+// #BuiltinFunction is one of Sluice's own. Package sluice.dev/sluice/cue/fn has
 // the spec of each kind.
-#Function: {
+#BuiltinFunction: {
 	kind!: #Text
 
-	// Defaults to fn.sluice.dev/v1, unless there is an `exec`.
+	// Defaults to fn.sluice.dev/v1.
 	apiVersion?: #Text
 	metadata?: {...}
 	spec?: {...}
+}
 
-	// Somebody else's function, which runs only with --allow-exec.
-	exec?: {
+// #ExecFunction is somebody else's, which runs only with --allow-exec.
+#ExecFunction: {
+	kind!:       #Text
+	apiVersion?: #Text
+	metadata?: {...}
+	exec!: {
 		// Relative to the folder of this CUE package. A bare name may also be on PATH.
 		path!: #Text
 		args?: [...string]
@@ -89,6 +97,6 @@ package schema
 		timeout?: #Text
 	}
 
-	// The program gets every other field as its config. A built-in function takes none.
+	// The program gets every other field as its config.
 	...
 }

@@ -57,9 +57,11 @@ func (s *shape) check(node *doc.Node, path doc.Path, parent doc.Pos) findings.Li
 	return found
 }
 
-// checkBranches tells the mistakes of the alternative that was most likely meant.
+// checkBranches tells the mistakes of the alternative that was most likely meant:
+// the one whose required fields are there, and then the one with the fewest.
 func checkBranches(branches []*shape, node *doc.Node, path doc.Path, pos doc.Pos) findings.List {
 	var fewest findings.List
+	var bestFit int
 	for _, branch := range branches {
 		if branch.kinds&kindOf(node) == 0 {
 			continue
@@ -68,11 +70,23 @@ func checkBranches(branches []*shape, node *doc.Node, path doc.Path, pos doc.Pos
 		if len(found) == 0 {
 			return nil
 		}
-		if fewest == nil || len(found) < len(fewest) {
-			fewest = found
+		if fit := branch.parts().fit(node); fewest == nil || fit > bestFit || fit == bestFit && len(found) < len(fewest) {
+			fewest, bestFit = found, fit
 		}
 	}
 	return fewest
+}
+
+// fit counts the required fields that node has, less those that it lacks.
+func (p *parts) fit(node *doc.Node) (fit int) {
+	for _, name := range p.required {
+		if node.Get(name) != nil {
+			fit++
+		} else {
+			fit--
+		}
+	}
+	return fit
 }
 
 func (p *parts) checkStruct(node *doc.Node, path doc.Path, pos doc.Pos) findings.List {
