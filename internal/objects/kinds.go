@@ -54,7 +54,7 @@ var builtinAPIs = []api{
 }
 
 // otherAPIs holds kinds whose CRD a project seldom has at hand: those of platforms, of common add-ons,
-// and Kubernetes' retired ones. Only their scope is taken from here.
+// and Kubernetes' retired ones. Only their scope and their group are taken from here.
 var otherAPIs = []api{
 	{"apps.openshift.io/v1", "DeploymentConfig", ""},
 	{"argoproj.io/v1alpha1", "AppProject Application ApplicationSet Rollout", ""},
@@ -107,6 +107,16 @@ func BuiltinAPIVersion(kind string) (apiVersion string, found bool) {
 
 // BuiltinKinds returns Kubernetes' own kinds, sorted.
 func BuiltinKinds() []string { return slices.Sorted(maps.Keys(builtinVersions())) }
+
+// KnownKinds returns the well-known kinds of a platform's or an add-on's API group.
+func KnownKinds(group string) (kinds []string) {
+	for _, api := range otherAPIs {
+		if GroupOf(api.version) == group {
+			kinds = append(kinds, strings.Fields(api.namespaced+" "+api.clusterScoped)...)
+		}
+	}
+	return kinds
+}
 
 // Scopes holds the scopes of custom kinds. A nil one knows only the well-known kinds.
 type Scopes map[GroupKind]Scope
