@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"strings"
 	"time"
@@ -41,7 +41,7 @@ func (r *Resolver) File(address string, accept func([]byte) error) ([]byte, erro
 func parseURL(address string) (*url.URL, error) {
 	u, err := url.Parse(address)
 	// An @ after the host, with a "port" before it, is a password that holds a slash.
-	if err != nil || u.Scheme != "https" && u.Scheme != "http" || u.Hostname() == "" || u.User == nil && u.Port() != "" && strings.Contains(address, "@") && !isLoopback(u) {
+	if err != nil || u.Scheme != "https" && u.Scheme != "http" || u.Hostname() == "" || u.User == nil && u.Port() != "" && strings.Contains(address, "@") && !guard.IsLoopback(u) {
 		return nil, invalid(errors.New("it is not an HTTP URL"), "write https://HOST/PATH, and percent-encode any / ? # or @ in a password")
 	}
 	return u, nil
@@ -59,7 +59,7 @@ func publicName(u *url.URL) string {
 
 // download's errors hold no part of the URL but its host.
 func download(ctx context.Context, u *url.URL) ([]byte, error) {
-	if u.User != nil && u.Scheme != "https" && !isLoopback(u) {
+	if u.User != nil && u.Scheme != "https" && !guard.IsLoopback(u) {
 		return nil, errors.New("the URL has credentials, which plain HTTP would show to the network: use https://")
 	}
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, u.String(), nil)
@@ -102,13 +102,11 @@ func withoutURL(err error) error {
 	if reply, ok := errors.AsType[*transport.Error](err); ok {
 		return statusError(reply.StatusCode)
 	}
+	if untrusted, ok := errors.AsType[x509.UnknownAuthorityError](err); ok {
+		return fmt.Errorf("%w (for a private certificate authority, set SSL_CERT_FILE)", untrusted)
+	}
 	if failure, ok := errors.AsType[*url.Error](err); ok {
 		return failure.Err
 	}
 	return err
-}
-
-func isLoopback(u *url.URL) bool {
-	address, err := netip.ParseAddr(u.Hostname())
-	return u.Hostname() == "localhost" || err == nil && address.IsLoopback()
 }

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"os"
 	"strings"
@@ -16,6 +15,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/transport"
 	githttp "github.com/go-git/go-git/v5/plumbing/transport/http"
 
+	"sluice.dev/sluice/internal/publish/guard"
 	"sluice.dev/sluice/internal/publish/location"
 )
 
@@ -62,11 +62,7 @@ func firstLogin(at location.Location, token string) (location.Login, error) {
 // confidential reports whether what is sent to a URL is hidden from the network.
 func confidential(address string) bool {
 	u, err := url.Parse(address)
-	if err != nil {
-		return false
-	}
-	ip, err := netip.ParseAddr(u.Hostname())
-	return u.Scheme == "https" || u.Hostname() == "localhost" || err == nil && ip.IsLoopback()
+	return err == nil && (u.Scheme == "https" || guard.IsLoopback(u))
 }
 
 // askHelper takes a login from git's credential helpers if none was given, and reports whether it got one.

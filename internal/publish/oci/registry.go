@@ -51,7 +51,7 @@ func newRegistry(address string, options Options) (store, error) {
 func connect(address string, options Options, through http.RoundTripper) (*registry, error) {
 	host, _, _ := strings.Cut(address, "/")
 	var nameOptions []name.Option
-	if options.PlainHTTP || isLoopback(&url.URL{Host: host}) {
+	if options.PlainHTTP || guard.IsLoopback(&url.URL{Host: host}) {
 		nameOptions = append(nameOptions, name.Insecure)
 	}
 	repository, err := name.NewRepository(address, nameOptions...)

@@ -5,11 +5,11 @@ import (
 	"crypto/x509"
 	"fmt"
 	"net/http"
-	"net/netip"
-	"net/url"
 	"os"
 
 	"github.com/google/go-containerregistry/pkg/v1/remote"
+
+	"sluice.dev/sluice/internal/publish/guard"
 )
 
 // ReadRoots returns the system's certificate authorities, and those in a PEM file.
@@ -49,16 +49,11 @@ func (o Options) restrict(next http.RoundTripper) http.RoundTripper {
 type tlsOnly struct{ next http.RoundTripper }
 
 func (t tlsOnly) RoundTrip(request *http.Request) (*http.Response, error) {
-	if request.URL.Scheme == "https" || isLoopback(request.URL) {
+	if request.URL.Scheme == "https" || guard.IsLoopback(request.URL) {
 		return t.next.RoundTrip(request)
 	}
 	if request.Body != nil {
 		_ = request.Body.Close()
 	}
 	return nil, fmt.Errorf("plain HTTP is used only for loopback, so %s must serve HTTPS unless you pass --plain-http", request.URL.Host)
-}
-
-func isLoopback(u *url.URL) bool {
-	address, err := netip.ParseAddr(u.Hostname())
-	return u.Hostname() == "localhost" || err == nil && address.IsLoopback()
 }
