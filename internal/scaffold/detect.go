@@ -47,7 +47,7 @@ type input struct {
 }
 
 func detect(project, from string) (input, error) {
-	if base := filepath.Base(from); isFile(from) && (base == chartFile || isKustomization(base)) {
+	if base := filepath.Base(from); isFile(from) && (base == chartFile || source.IsKustomization(base)) {
 		from = filepath.Dir(from)
 	}
 	p := newPart(project, from)
@@ -60,7 +60,9 @@ func detect(project, from string) (input, error) {
 		}
 		p.addKustomization(p.start())
 		all, _, _ := source.ReadPath(from) // The render says why it does not build.
-		in.namespace = soleNamespace(all)
+		if in.namespace = soleNamespace(all); len(all) == 0 {
+			in.namespace = statedNamespace(from)
+		}
 		return in, nil
 	case isFile(filepath.Join(from, chartFile)):
 		in.kind, in.instance = Chart, cmp.Or(firstDocument(filepath.Join(from, chartFile)).Get("name").Str(), in.instance)
@@ -96,12 +98,16 @@ func detect(project, from string) (input, error) {
 	return in, nil
 }
 
-func isKustomization(base string) bool {
-	return slices.Contains(konfig.RecognizedKustomizationFileNames(), base)
-}
-
 func hasKustomization(dir string) bool {
 	return slices.ContainsFunc(konfig.RecognizedKustomizationFileNames(), func(base string) bool { return isFile(filepath.Join(dir, base)) })
+}
+
+// statedNamespace serves for a kustomization that does not build yet, as one with remote bases needs a lock.
+func statedNamespace(dir string) (namespace string) {
+	for _, base := range konfig.RecognizedKustomizationFileNames() {
+		namespace = cmp.Or(namespace, firstDocument(filepath.Join(dir, base)).Get("namespace").Str())
+	}
+	return namespace
 }
 
 // soleNamespace returns the namespace that every namespaced object names, or "".

@@ -53,10 +53,10 @@ func (in *input) sortFolder(p *part) error {
 	for _, name := range slices.Sorted(maps.Keys(p.files)) {
 		original := p.files[name]
 		delete(p.files, name)
-		if base := filepath.Base(name); base == chartFile || isKustomization(base) {
+		if base := filepath.Base(name); base == chartFile || source.IsKustomization(base) {
 			choices = append(choices, filepath.Dir(name))
 		}
-		if !slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name))) {
+		if !source.IsManifest(name) {
 			continue
 		}
 		text, err := os.ReadFile(original)

@@ -115,3 +115,19 @@ func TestAKfDefWithoutItsRepoSaysHowToNameIt(t *testing.T) {
 	assert.Contains(t, wrapped.Notes[0], `repos: "the \"repo\"": "../FOLDER"`)
 	assert.Equal(t, "ml", instance.Namespace)
 }
+
+func TestAnOverlayWithRemoteBasesKeepsItsNamespace(t *testing.T) {
+	_, instance := layout{"o/kustomization.yaml": "namespace: shop\nresources: ['https://127.0.0.1:1/base.git?ref=v1']"}.wrap(t, "o")
+	assert.Equal(t, "shop", instance.Namespace)
+}
+
+func TestAMistypedKfDefIsStillOne(t *testing.T) {
+	for right, wrong := range map[string]string{"KfDef": "Kfdef", "kfdef.apps": "kfdef.app"} {
+		_, instance := layout{"p/kf.yaml": strings.Replace(kfDef, right, wrong, 1)}.wrap(t, "p/kf.yaml")
+		require.NotNil(t, instance.Sources[0].KfDef)
+		_, found := source.NewLoader().Load(instance.Sources[0], source.Target{})
+		require.Len(t, found, 1)
+		assert.Contains(t, found[0].Message, wrong)
+		assert.Contains(t, found[0].Fix, right)
+	}
+}

@@ -129,6 +129,9 @@ func TestChartHooks(t *testing.T) {
 		{"pre-install", "", false, findings.Error},
 		{"pre-delete, post-upgrade", "", false, findings.Error},
 		{"pre-install", "keep", true, ""},
+		{"test,post-install", "", false, findings.Error},
+		{"post-install,test", "keep", true, ""},
+		{"test,pre-delete", "keep", false, ""},
 		{"pre-install", "drop", false, ""},
 	} {
 		hook := configMap("hook") + "  annotations: {helm.sh/hook: '" + test.events + "'}\n"

@@ -56,9 +56,11 @@ type parameter struct {
 	Pos   doc.Pos
 }
 
-// IsKfDef reports whether a document is a KfDef.
+const kfDefGroup = "kfdef.apps.kubeflow.org"
+
+// IsKfDef reports whether a document is meant as a KfDef, even with a slip in its kind or its apiVersion.
 func IsKfDef(root *doc.Node) bool {
-	return root.Get("kind").Str() == "KfDef" && objects.GroupOf(root.Get("apiVersion").Str()) == "kfdef.apps.kubeflow.org"
+	return root.Get("kind").Str() == "KfDef" || objects.GroupOf(root.Get("apiVersion").Str()) == kfDefGroup
 }
 
 // readKfDef returns what a cluster would hold after kfctl had applied the KfDef in a file.
@@ -90,9 +92,15 @@ func parseKfDef(files *files, name string, text []byte) (*kfDef, findings.List) 
 		found, _ := findings.From(err)
 		return nil, found
 	}
-	if !IsKfDef(root) {
-		return nil, findings.List{findings.Configf(doc.Pos{}, "%q is not a KfDef of kfdef.apps.kubeflow.org.", name).
+	switch kind, apiVersion := root.Get("kind"), root.Get("apiVersion"); {
+	case !IsKfDef(root):
+		return nil, findings.List{findings.Configf(doc.Pos{}, "%q is not a KfDef of %s.", name, kfDefGroup).
 			WithFix("name the file that kfctl was given, or use a `yaml` source")}
+	case kind.Str() != "KfDef":
+		return nil, findings.List{findings.Configf(kind.Pos().Or(root.Pos()), "%s has no kind %q.", kfDefGroup, kind.Str()).WithFix("write `kind: KfDef`")}
+	case objects.GroupOf(apiVersion.Str()) != kfDefGroup:
+		return nil, findings.List{findings.Configf(apiVersion.Pos().Or(root.Pos()), "A KfDef cannot have the apiVersion %q.", apiVersion.Str()).
+			WithFixf("write `apiVersion: %s/v1`", kfDefGroup)}
 	}
 	def := &kfDef{file: name, name: root.Get("metadata", "name").Str(), namespace: root.Get("metadata", "namespace").Str()}
 	// The spec's other fields set up cloud platforms, and change no manifest.

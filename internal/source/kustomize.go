@@ -113,6 +113,8 @@ func (b *build) objects() ([]*objects.Object, error) {
 			o, err := objects.New(item)
 			if err == nil && o.IsEncrypted() {
 				o.File = b.encryptedFile(o, b.originFile(results[i].origin), encrypted)
+			} else if err == nil {
+				err = refuseEncryptedInput(o)
 			}
 			mistakes, _ := findings.From(err)
 			all, found = append(all, o), append(found, mistakes...)
@@ -154,7 +156,7 @@ func (b *build) serve(name string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if isKustomization(name) {
+	if IsKustomization(name) {
 		text, err = b.admit(name, text)
 	} else {
 		text, err = b.admitOther(name, text)

@@ -61,7 +61,7 @@ func (b *build) locate(results []result) []*doc.Node {
 		for _, i := range indexes {
 			root, written := results[i].root, originalOf(results[i].root, originals, renamed)
 			start := written.Pos().Or(doc.Pos{File: b.files.shown(name)})
-			if isKustomization(name) {
+			if IsKustomization(name) {
 				written = nil
 			}
 			roots[i] = root.Over(written, start)

@@ -14,7 +14,7 @@ import (
 func Mentions(name string, text []byte) []string {
 	var written []string
 	var k types.Kustomization
-	if !isKustomization(name) {
+	if !IsKustomization(name) {
 		written = pluginFiles(text)
 	} else if _ = k.Unmarshal(yamlio.ToUTF8(text)); k.CheckEmpty() == nil { // A render reports the mistake.
 		k.FixKustomization()

@@ -21,7 +21,7 @@ func ReadPath(name string) ([]*objects.Object, findings.List, error) {
 	switch {
 	case err != nil && !strings.ContainsAny(name, wildcards):
 		return nil, nil, err
-	case err == nil && !info.IsDir() && isKustomization(filepath.ToSlash(name)):
+	case err == nil && !info.IsDir() && IsKustomization(filepath.ToSlash(name)):
 		return ReadPath(filepath.Dir(name))
 	case err == nil && !info.IsDir():
 		text, err := yamlio.ReadFile(name)
@@ -38,15 +38,15 @@ func ReadPath(name string) ([]*objects.Object, findings.List, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	if real, err := filepath.EvalSymlinks(absolute); err == nil {
-		absolute = real
+	if resolved, err := filepath.EvalSymlinks(absolute); err == nil {
+		absolute = resolved
 	}
 	// A kustomization may reach anywhere above itself, so the whole volume is in view.
 	volume := filepath.VolumeName(absolute) + "/"
 	disk := os.DirFS(volume)
 	inside := path.Clean(filepath.ToSlash(absolute[len(volume):]))
 	read := readYAML
-	if entries, _ := fs.ReadDir(disk, inside); slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return isKustomization(e.Name()) }) {
+	if entries, _ := fs.ReadDir(disk, inside); slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return IsKustomization(e.Name()) }) {
 		read = readKustomization
 	} else if _, err := fs.Stat(disk, path.Join(inside, "Chart.yaml")); err == nil {
 		return nil, nil, fmt.Errorf("%s is a Helm chart: pipe in what `helm template` prints, with -f -", name)

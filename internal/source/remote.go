@@ -37,7 +37,8 @@ func filesOfSource(source project.Source) *files {
 // aboutRemote rewords a finding about a path, for one that is confined to a remote tree instead of the project.
 func aboutRemote(finding findings.Finding) findings.Finding {
 	words := strings.NewReplacer("outside the project", "outside the remote source", "leaves the project", "leaves the remote source",
-		"inside the project", "inside the remote source", "the folder of this CUE package", "`from`")
+		"inside the project", "inside the remote source", "the folder of this CUE package", "`from`",
+		"a folder of the project", "a folder of the remote source", "unpack it in the project, and add", "if the remote source holds it, add", `"../FOLDER"`, `"FOLDER"`)
 	finding.Message, finding.Fix = words.Replace(finding.Message), words.Replace(finding.Fix)
 	return finding
 }

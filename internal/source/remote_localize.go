@@ -187,7 +187,7 @@ func (l *localizer) graftFile(url string, accept func([]byte) error) (string, er
 	}
 	// The file keeps its name, which a generator takes for the key.
 	dir, name := path.Split(strings.TrimRight(public(url), "/"))
-	if !fs.ValidPath(name) || name == "." || isKustomization(name) {
+	if !fs.ValidPath(name) || name == "." || IsKustomization(name) {
 		dir, name = dir+name+"/", "content"
 	}
 	tree := project.Tree{FS: oneFile(name, data), Prefix: dir, Remote: l.remote}

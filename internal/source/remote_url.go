@@ -51,7 +51,7 @@ func parseBase(written string) (b base, ok bool) {
 	}
 
 	parts := firstMatch(rest, azurePath, doubleSlash, dotGit)
-	b.certain = !isManifest(rest) && (parts != nil || isGitHub && !gitHubFile.MatchString(rest)) || !download.MatchString(written)
+	b.certain = !IsManifest(rest) && (parts != nil || isGitHub && !gitHubFile.MatchString(rest)) || !download.MatchString(written)
 	switch {
 	case parts != nil:
 	case scheme == "file://":
@@ -59,7 +59,7 @@ func parseBase(written string) (b base, ok bool) {
 	default:
 		parts = twoSegments.FindStringSubmatch(rest)
 	}
-	if parts == nil || parts[1] == "" || isManifest(rest) && !b.certain {
+	if parts == nil || parts[1] == "" || IsManifest(rest) && !b.certain {
 		return base{}, false
 	}
 	query, _ := url.ParseQuery(rawQuery) // Kustomize ignores a malformed query too.

@@ -59,7 +59,7 @@ func (b *build) vet(name string, text []byte) ([]byte, error) {
 	switch r := b.roles[name]; {
 	case r == roleEnv:
 		return yamlio.ToUTF8(text), nil
-	case r != roleYAML && !isKustomization(name):
+	case r != roleYAML && !IsKustomization(name):
 		return text, nil
 	}
 	if text = yamlio.ToUTF8(text); !bytes.Contains(text, []byte("\n")) {
@@ -70,13 +70,13 @@ func (b *build) vet(name string, text []byte) ([]byte, error) {
 		return nil, err
 	}
 	for _, document := range documents {
-		if isKustomization(name) || document.Root.Get("apiVersion").Str() == konfig.BuiltinPluginApiVersion {
+		if IsKustomization(name) || document.Root.Get("apiVersion").Str() == konfig.BuiltinPluginApiVersion {
 			if err := vetInline(document.Root); err != nil {
 				return nil, err
 			}
 		}
 	}
-	if k := (types.Kustomization{}); isKustomization(name) && k.Unmarshal(text) == nil {
+	if k := (types.Kustomization{}); IsKustomization(name) && k.Unmarshal(text) == nil {
 		b.noteRoles(path.Dir(name), k)
 	}
 	return text, nil

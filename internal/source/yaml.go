@@ -28,7 +28,7 @@ func readYAML(files *files, pattern string) ([]*objects.Object, findings.List) {
 	}
 	var all []*objects.Object
 	for _, name := range names {
-		if isKustomization(name) {
+		if IsKustomization(name) {
 			return nil, findings.List{findings.Configf(doc.Pos{}, "%q takes in %s, which is an instruction to kustomize and not an object.", pattern, name).
 				WithFix("name its folder in a `kustomize` source, or narrow the glob")}
 		}
@@ -46,11 +46,13 @@ func readYAML(files *files, pattern string) ([]*objects.Object, findings.List) {
 	return all, found
 }
 
-func isKustomization(name string) bool {
+// IsKustomization reports whether a slash path has a name that kustomize looks for.
+func IsKustomization(name string) bool {
 	return slices.Contains(konfig.RecognizedKustomizationFileNames(), path.Base(name))
 }
 
-func isManifest(name string) bool {
+// IsManifest reports whether a folder source would read a file of this name.
+func IsManifest(name string) bool {
 	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(path.Ext(name)))
 }
 
@@ -138,7 +140,7 @@ func (g *globber) search(dir, resolved string, segments []string) {
 		switch matches, _ := path.Match(segment, name); {
 		case !matches, name[0] == '.' && segment[0] != '.':
 		case len(rest) > 0 && entry.Type().IsRegular():
-		case len(rest) == 0 && strings.HasSuffix(segment, "*") && !isManifest(name):
+		case len(rest) == 0 && strings.HasSuffix(segment, "*") && !IsManifest(name):
 		default:
 			g.match(path.Join(dir, name), rest)
 		}

@@ -80,11 +80,11 @@ func (out *output) keeps(root *doc.Node) bool {
 	if hook == nil {
 		return true
 	}
-	var installs, unknown bool
+	var tests, installs, unknown bool
 	for event := range strings.SplitSeq(hook.Text(), ",") {
 		switch event = strings.ToLower(strings.TrimSpace(event)); {
 		case slices.Contains(testEvents, event):
-			return false
+			tests = true
 		case slices.Contains(installEvents, event):
 			installs = true
 		case !slices.Contains(undoEvents, event):
@@ -93,6 +93,8 @@ func (out *output) keeps(root *doc.Node) bool {
 	}
 	var warning findings.Finding
 	switch {
+	case tests && !installs:
+		return false
 	case unknown:
 		warning = findings.Configf(hook.Pos(), "Helm knows no hook %q and leaves the object out, so Sluice does too.", hook.Text()).
 			WithFix("add the object to the bundle if it is needed")
