@@ -5,26 +5,39 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"sluice.dev/sluice/internal/delivery"
 	"sluice.dev/sluice/internal/project"
 	"sluice.dev/sluice/internal/publish"
+	"sluice.dev/sluice/internal/publish/oci"
 	"sluice.dev/sluice/internal/tree"
 )
 
-// A Base returns an environment's earlier tree, or nil if the environment is new. Calls may overlap.
-type Base func(context.Context, *project.Environment) (*tree.Tree, error)
+// A Base holds the earlier trees of some environments.
+type Base struct {
+	// Tree returns an environment's earlier tree, or nil if the environment is new. Calls may overlap.
+	Tree treeFunc
+	// Only names the environment of a base that is a single tree.
+	Only string
+	// others lists the base's environments that are not among some sorted names. It is nil where they cannot be listed.
+	others func(ctx context.Context, names []string) ([]string, error)
+}
+
+type treeFunc = func(context.Context, *project.Environment) (*tree.Tree, error)
 
 // Open reads a BASE: a folder of environments, git:REV, "published", or a location.
-func Open(ctx context.Context, root, base string) (Base, error) {
+func Open(ctx context.Context, root, base string, registry oci.Options) (Base, error) {
+	options := publish.Options{OCI: registry}
 	switch {
 	case base == "published":
-		return published(root), nil
+		return Base{Tree: published(root, options)}, nil
 	case strings.HasPrefix(base, "git+") || strings.Contains(base, "://"):
-		return at(ctx, base)
+		return at(ctx, base, options)
 	case strings.HasPrefix(base, "git:"):
 		return goldenAt(ctx, root, strings.TrimPrefix(base, "git:"))
 	default:
@@ -32,15 +45,41 @@ func Open(ctx context.Context, root, base string) (Base, error) {
 	}
 }
 
+// Gone yields the trees of the environments that are not among the sorted names. Only a folder and a revision know of any.
+func (b Base) Gone(ctx context.Context, names []string) iter.Seq2[*tree.Tree, error] {
+	return func(yield func(*tree.Tree, error) bool) {
+		if b.others == nil {
+			return
+		}
+		gone, err := b.others(ctx, names)
+		if err != nil {
+			yield(nil, err)
+			return
+		}
+		for _, name := range gone {
+			if !yield(b.Tree(ctx, &project.Environment{Name: name})) {
+				return
+			}
+		}
+	}
+}
+
+func without(all, sorted []string) []string {
+	return slices.DeleteFunc(all, func(name string) bool {
+		_, found := slices.BinarySearch(sorted, name)
+		return found
+	})
+}
+
 // published is what the first of an environment's targets that holds a tree has now.
-func published(root string) Base {
+func published(root string, options publish.Options) treeFunc {
 	return func(ctx context.Context, env *project.Environment) (*tree.Tree, error) {
 		targets, _, err := delivery.Targets(root, env, delivery.Override{})
 		if err != nil {
 			return nil, err
 		}
 		for _, target := range targets {
-			pulled, err := publish.Pull(ctx, target, publish.Options{})
+			pulled, err := publish.Pull(ctx, target, options)
 			if _, absent := errors.AsType[*publish.NotFoundError](err); !absent {
 				return ofEnvironment(env, pulled, err)
 			}
@@ -49,29 +88,38 @@ func published(root string) Base {
 	}
 }
 
-func at(ctx context.Context, text string) (Base, error) {
+func at(ctx context.Context, text string, options publish.Options) (Base, error) {
 	location, err := publish.ParseLocation(text)
 	if err != nil {
-		return nil, err
+		return Base{}, err
 	}
-	pulled, err := publish.Pull(ctx, location, publish.Options{})
+	pulled, err := publish.Pull(ctx, location, options)
 	if err != nil {
-		return nil, err
+		return Base{}, err
 	}
 	return only(pulled), nil
 }
 
 func folder(dir string) (Base, error) {
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		return nil, fmt.Errorf("%q is not a folder, git:REV, published or a location", dir)
+		return Base{}, fmt.Errorf("%q is not a folder, git:REV, published or a location", dir)
 	}
 	if _, err := os.Stat(filepath.Join(dir, tree.MarkerName)); err == nil {
 		one, err := readTree(dir)
-		return only(one), err
+		if err != nil {
+			return Base{}, err
+		}
+		return only(one), nil
 	}
-	return func(_ context.Context, env *project.Environment) (*tree.Tree, error) {
-		earlier, err := readTree(filepath.Join(dir, env.Name))
-		return ofEnvironment(env, earlier, err)
+	return Base{
+		Tree: func(_ context.Context, env *project.Environment) (*tree.Tree, error) {
+			earlier, err := readTree(filepath.Join(dir, env.Name))
+			return ofEnvironment(env, earlier, err)
+		},
+		others: func(_ context.Context, names []string) ([]string, error) {
+			all, err := tree.Environments(dir)
+			return without(all, names), err
+		},
 	}, nil
 }
 
@@ -87,9 +135,9 @@ func readTree(dir string) (*tree.Tree, error) {
 }
 
 func only(earlier *tree.Tree) Base {
-	return func(_ context.Context, env *project.Environment) (*tree.Tree, error) {
+	return Base{Only: earlier.Environment, Tree: func(_ context.Context, env *project.Environment) (*tree.Tree, error) {
 		return ofEnvironment(env, earlier, nil)
-	}
+	}}
 }
 
 // ofEnvironment refuses another environment's tree, against which every difference would look like a change.

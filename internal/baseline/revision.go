@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os/exec"
+	"path"
 	"strings"
 
 	"sluice.dev/sluice/internal/project"
@@ -17,12 +18,13 @@ import (
 // goldenAt is golden/ at a revision of the project's checkout. It asks the git program,
 // which alone understands every revision and every kind of clone.
 func goldenAt(ctx context.Context, root, revision string) (Base, error) {
-	commit, err := git(ctx, root, "", "rev-parse", "--verify", "--end-of-options", revision+"^{commit}")
+	resolved, err := git(ctx, root, "", "rev-parse", "--verify", "--end-of-options", revision+"^{commit}")
 	if err != nil {
-		return nil, fmt.Errorf("cannot find the revision %q: %w", revision, err)
+		return Base{}, fmt.Errorf("cannot find the revision %q: %w", revision, err)
 	}
-	return func(ctx context.Context, env *project.Environment) (*tree.Tree, error) {
-		files, err := filesAt(ctx, root, strings.TrimSpace(string(commit)), "golden/"+env.Name+"/")
+	commit := strings.TrimSpace(string(resolved))
+	read := func(ctx context.Context, env *project.Environment) (*tree.Tree, error) {
+		files, err := filesAt(ctx, root, commit, "golden/"+env.Name+"/")
 		if err != nil || len(files) == 0 {
 			return nil, err
 		}
@@ -31,7 +33,34 @@ func goldenAt(ctx context.Context, root, revision string) (Base, error) {
 			return nil, fmt.Errorf("golden/%s at %s: %w", env.Name, revision, err)
 		}
 		return ofEnvironment(env, earlier, nil)
-	}, nil
+	}
+	others := func(ctx context.Context, names []string) ([]string, error) { return othersAt(ctx, root, commit, names) }
+	return Base{Tree: read, others: others}, nil
+}
+
+// othersAt is [tree.Environments] for golden/ at a commit, without some sorted names.
+func othersAt(ctx context.Context, root, commit string, names []string) ([]string, error) {
+	listing, err := git(ctx, root, "", "ls-tree", "-d", "-z", "--name-only", commit, "--", "golden/")
+	if err != nil {
+		return nil, err
+	}
+	var folders []string
+	for folder := range strings.FieldsFuncSeq(string(listing), func(r rune) bool { return r == 0 }) {
+		folders = append(folders, path.Base(folder))
+	}
+	var others []string
+	for _, name := range without(folders, names) {
+		files, err := filesAt(ctx, root, commit, "golden/"+name+"/"+tree.MarkerName)
+		if err != nil {
+			return nil, err
+		}
+		for _, file := range files {
+			if marker, err := tree.ParseMarker(file.Data); err == nil && marker.Environment == name {
+				others = append(others, name)
+			}
+		}
+	}
+	return others, nil
 }
 
 func filesAt(ctx context.Context, root, commit, prefix string) ([]tree.File, error) {

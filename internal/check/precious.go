@@ -7,9 +7,12 @@ import "sluice.dev/sluice/internal/objects"
 func Precious(all []*objects.Object) []*objects.Object {
 	var precious []*objects.Object
 	for _, o := range all {
-		if lossOnRemoval(new(index), o, false) != "" {
+		if Loss(o) != "" {
 			precious = append(precious, o)
 		}
 	}
 	return precious
 }
+
+// Loss is a clause that says what deleting a [Precious] object does. It is empty for any other.
+func Loss(o *objects.Object) string { return lossOnRemoval(new(index), o, false) }

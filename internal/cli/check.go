@@ -9,6 +9,7 @@ import (
 
 	"sluice.dev/sluice/internal/baseline"
 	"sluice.dev/sluice/internal/project"
+	"sluice.dev/sluice/internal/publish/oci"
 	"sluice.dev/sluice/internal/render"
 	"sluice.dev/sluice/internal/report"
 	"sluice.dev/sluice/internal/tree"
@@ -17,6 +18,7 @@ import (
 func (a *app) checkCommand() *cobra.Command {
 	var against string
 	var loose looseManifests
+	var registry registryFlags
 	cmd := &cobra.Command{
 		Use:   "check [ENV...]",
 		Short: "Find what would fail on the cluster, in environments or in any manifests",
@@ -44,9 +46,14 @@ git:REV (golden/ at that revision), published, or a location. With -f it takes a
 					return errors.New("--" + flag + " needs -f: an environment states its own")
 				}
 			}
-			return a.checkEnvironments(cmd.Context(), args, against)
+			options, err := registry.options(cmd)
+			if err != nil {
+				return err
+			}
+			return a.checkEnvironments(cmd.Context(), args, against, options)
 		},
 	}
+	registry.register(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&against, "against", "", "compare with the release in `BASE`")
 	flags.StringArrayVarP(&loose.paths, "filename", "f", nil, "check this file, folder or kustomization; `PATH` - is standard input; repeatable")
@@ -61,19 +68,19 @@ git:REV (golden/ at that revision), published, or a location. With -f it takes a
 	return cmd
 }
 
-func (a *app) checkEnvironments(ctx context.Context, args []string, against string) error {
+func (a *app) checkEnvironments(ctx context.Context, args []string, against string, registry oci.Options) error {
 	s, err := a.selectEnvironments(ctx, args)
 	if err != nil {
 		return err
 	}
 	var fresh collector[string]
 	if against != "" {
-		base, err := baseline.Open(ctx, s.project.Root, against)
+		base, err := baseline.Open(ctx, s.project.Root, against, registry)
 		if err != nil {
 			return fmt.Errorf("--against: %w", err)
 		}
 		s.options.Baseline = func(ctx context.Context, env *project.Environment) (*tree.Tree, error) {
-			earlier, err := base(ctx, env)
+			earlier, err := base.Tree(ctx, env)
 			if err == nil && earlier == nil {
 				fresh.add(env.Name)
 			}

@@ -64,11 +64,12 @@ type Field struct {
 	After  *doc.Node `json:"after"`
 	// Reordered says that a list whose order matters has its items in another. Before and After then name the items.
 	Reordered bool `json:"reordered,omitempty"`
-	// Lines is set when a multi-line string changes. Show it in place of Before and After.
+	// Lines is set when a multi-line string, or a list of scalars, changes. Show it in place of Before and After.
 	Lines []Line `json:"lines,omitempty"`
 	// Impact is what this field alone does.
 	Impact Impact `json:"impact"`
 
+	path doc.Path
 	// reason and highlights are this field's share of its change's, so that it can be told apart from the rest.
 	reason     string
 	highlights []Highlight

@@ -2,6 +2,7 @@ package diff
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"fmt"
 	"slices"
 	"strings"
@@ -27,7 +28,8 @@ func (r *Report) Groups() []Group {
 		}
 	}
 	slices.SortStableFunc(groups, func(a, b Group) int {
-		return cmp.Or(b.Impact.Rank()-a.Impact.Rank(), b.alarm()-a.alarm(), len(b.Environments)-len(a.Environments))
+		return cmp.Or(b.Impact.Rank()-a.Impact.Rank(), b.alarm()-a.alarm(), strings.Compare(a.Bundle, b.Bundle),
+			strings.Compare(string(a.Action), string(b.Action)), a.id().Compare(b.id()), len(b.Environments)-len(a.Environments))
 	})
 	return groups
 }
@@ -35,7 +37,7 @@ func (r *Report) Groups() []Group {
 // parts splits the changes into single fields, and finds the environments of each.
 func (r *Report) parts() []Group {
 	var parts []Group
-	index := map[string]int{}
+	index := map[[sha256.Size]byte]int{}
 	for _, env := range r.Environments {
 		for _, change := range env.Changes {
 			for _, part := range change.split() {
@@ -59,10 +61,15 @@ func (c Change) split() []Change {
 	}
 	parts := make([]Change, len(c.Fields))
 	for i, field := range c.Fields {
-		parts[i] = c
-		parts[i].Fields, parts[i].Impact, parts[i].Reason, parts[i].Highlights = []Field{field}, field.Impact, field.reason, field.highlights
+		parts[i] = c.only(field)
 	}
 	return parts
+}
+
+// only narrows c to one field.
+func (c Change) only(field Field) Change {
+	c.Fields, c.Impact, c.Reason, c.Highlights = []Field{field}, field.Impact, field.reason, field.highlights
+	return c
 }
 
 // absorb adds another part of the same object's change. The reasons kept are those for the worst impact.
@@ -86,7 +93,7 @@ func (c Change) subject() string {
 }
 
 // fingerprint is equal for changes that a reviewer need read only once. It leaves out the lines around a changed one.
-func (c Change) fingerprint() string {
+func (c Change) fingerprint() [sha256.Size]byte {
 	key := fmt.Appendf(nil, "%s %s %q %q", c.subject(), c.Impact, c.Reason, c.Highlights)
 	for _, field := range c.Fields {
 		key = fmt.Appendf(key, "%q", field.Path)
@@ -99,7 +106,7 @@ func (c Change) fingerprint() string {
 			}
 		}
 	}
-	return string(key)
+	return sha256.Sum256(key)
 }
 
 // alarm orders changes of equal impact: new rights first, then removals.

@@ -3,6 +3,7 @@ package diff
 import (
 	"sluice.dev/sluice/internal/findings"
 	"sluice.dev/sluice/internal/gitops"
+	"sluice.dev/sluice/internal/tree"
 )
 
 // A Report is a whole comparison.
@@ -27,16 +28,27 @@ const (
 	Failed    Status = "failed"
 )
 
-// An Environment is one environment's part of a report.
+// An Environment is one environment's part of a report. Its JSON form is public.
 type Environment struct {
-	Name   string
-	Status Status
+	Name   string `json:"name"`
+	Status Status `json:"status"`
 	// Bundles names the instances in the order to apply them. A change may also be in one that has gone, _namespaces or _sync.
-	Bundles []string
-	Edges   []gitops.Edge
-	Changes []Change
+	Bundles []string      `json:"-"`
+	Edges   []gitops.Edge `json:"-"`
+	Changes []Change      `json:"-"`
 	// Notes tells, in whole sentences, what changed that is no object, such as the order of bundles.
-	Notes []string
+	Notes []string `json:"notes,omitempty"`
+	// Files lists those whose bytes differ, which they may in an Unchanged environment too.
+	Files []File `json:"-"`
+}
+
+// A File is one that two trees do not share. Its JSON form is public.
+type File struct {
+	Environment string      `json:"environment"`
+	Path        string      `json:"path"`
+	Status      tree.Status `json:"status"`
+	// Reason is a clause. It is set only where no change or note accounts for the difference.
+	Reason string `json:"reason,omitempty"`
 }
 
 // Changes returns every environment's changes. It is never nil.
@@ -75,10 +87,10 @@ func (r *Report) FindingsIn(environment string) findings.List {
 	return found
 }
 
-// A Note is something that changed in some environments, and is no object. Its JSON form is public.
+// A Note is something that changed in some environments, and is no object.
 type Note struct {
-	Environments []string `json:"environments"`
-	Text         string   `json:"text"`
+	Environments []string
+	Text         string
 }
 
 // Notes returns the environments' notes, each once.

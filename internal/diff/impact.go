@@ -1,0 +1,146 @@
+package diff
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"sluice.dev/sluice/internal/check"
+	"sluice.dev/sluice/internal/check/immutable"
+	"sluice.dev/sluice/internal/doc"
+	"sluice.dev/sluice/internal/objects"
+	"sluice.dev/sluice/internal/tree"
+)
+
+// removal says what becomes of an object that leaves a tree which agent applied.
+func removal(o *objects.Object, agent string) (Impact, string) {
+	if o.Bundle == tree.SyncFolder {
+		return None, ""
+	}
+	switch fate, loss := check.FateOf(o, agent), check.Loss(o); {
+	case fate == check.HandedOver:
+		return None, "It is annotated to stay on the cluster, where nothing will manage it."
+	case fate == check.LeftBehind && loss != "":
+		return DataLoss, "The agent will leave it behind on the cluster, and whatever replaces it starts without its data."
+	case fate == check.LeftBehind:
+		return None, "The agent will leave it behind on the cluster."
+	case loss != "":
+		return DataLoss, "An agent that prunes deletes it, and " + loss + "."
+	case o.PodSpec() != nil:
+		return None, "Its pods are deleted with it."
+	}
+	return None, ""
+}
+
+// judge gives each field its impact.
+func (c *comparison) judge(before, after *objects.Object, fields []Field) {
+	for i, field := range fields {
+		if keys := keysOf(field.path); inTemplate(after, keys) {
+			fields[i].Impact, fields[i].reason = rollout(after, keys)
+		}
+	}
+	for _, fixed := range c.fixed(before, after) {
+		// Where defaults are what differs, no field may be at the path.
+		placed := slices.ContainsFunc(fields, func(f Field) bool { return overlap(f.path, fixed.Path) })
+		for i, field := range fields {
+			if !placed || overlap(field.path, fixed.Path) {
+				fields[i].Impact, fields[i].reason = Recreate, recreation(before, fixed)
+			}
+		}
+	}
+}
+
+// rollout says what a change at keys, in o's pod template, does to its pods.
+func rollout(o *objects.Object, keys []string) (Impact, string) {
+	switch kind := o.GroupKind().String(); {
+	case kind == "Pod" && keys[len(keys)-1] == "image":
+		return Restart, "The container restarts."
+	case kind == "Pod" || kind == "PodTemplate":
+		return None, ""
+	case kind == "CronJob.batch":
+		return None, "Jobs that are running stay as they are; the next one has the change."
+	case kind == "Job.batch" || kind == "ReplicaSet.apps" || kind == "ReplicationController":
+		return None, "Pods that are running stay as they are; only new ones have the change."
+	case o.Get("spec", "updateStrategy", "type").Str() == "OnDelete":
+		return None, "Its update strategy is OnDelete, so a pod has the change only once you delete it."
+	case o.Get("spec", "paused").IsTrue():
+		return None, "It is paused, so its pods are replaced only once it is resumed."
+	case o.Get("spec", "updateStrategy", "rollingUpdate", "partition").IntOr(0) > 0:
+		return Restart, "Only its pods at or above the partition are replaced."
+	case o.Get("spec", "strategy", "type").Str() == "Recreate":
+		return Restart, "All its pods stop before new ones start."
+	}
+	return Restart, "Its pods are replaced."
+}
+
+// fixed returns what the API server does not change in place.
+func (c *comparison) fixed(before, after *objects.Object) []immutable.Change {
+	all := immutable.Compare(before, after, c.input.Cluster)
+	for _, crds := range [][]*objects.Object{c.input.Objects, c.input.ClusterCRDs} {
+		for _, crd := range crds {
+			if kind, isCRD := crd.DefinedKind(); isCRD && kind == after.GroupKind() {
+				for _, broken := range c.custom.Transitions(before, after, crd) {
+					all = append(all, immutable.Forbidden(before, after, broken.Path, "its CRD forbids the change"))
+				}
+				return all
+			}
+		}
+	}
+	return all
+}
+
+func recreation(o *objects.Object, fixed immutable.Change) string {
+	reason := map[immutable.Outcome]string{
+		immutable.Refused:        "The API server refuses the update",
+		immutable.PerhapsRefused: "The API server refuses the update unless the cluster chose this very value",
+		immutable.Ignored:        "The API server ignores the update",
+	}[fixed.Outcome] + ": " + fixed.Reason + "."
+	if loss := check.Loss(o); loss != "" {
+		reason += " If it is deleted to be made again, " + loss + "."
+	}
+	return reason
+}
+
+// warnOfStalePods says, of each ConfigMap and Secret whose content changes, which of its users do not restart.
+func (c *comparison) warnOfStalePods(changes []Change) {
+	renewed := map[objects.ID]bool{}
+	for _, change := range changes {
+		renewed[change.id()] = change.Action == Add || change.Impact != None
+	}
+	for i, change := range changes {
+		id := change.id()
+		if id.Group != "" || id.Kind != "ConfigMap" && id.Kind != "Secret" || change.Action != Modify || change.Impact != None {
+			continue
+		}
+		var stale []string
+		for _, o := range c.input.Objects {
+			if o.Namespace() == id.Namespace && !renewed[o.ID()] && o.GroupKind().Group != "batch" && uses(o.PodSpec(), id) {
+				stale = append(stale, o.Kind()+" "+o.Name())
+			}
+		}
+		slices.Sort(stale)
+		for j, field := range change.Fields {
+			if len(stale) > 0 && slices.Contains([]string{"data", "stringData", "binaryData"}, field.path[0].Key) {
+				changes[i].Reason = fmt.Sprintf("The pods of %s use it and will not restart, so they may keep the old values.", strings.Join(stale, ", "))
+				change.Fields[j].reason = changes[i].Reason
+			}
+		}
+	}
+}
+
+func (c Change) id() objects.ID {
+	kind := objects.GroupKind{Group: objects.GroupOf(c.Object.APIVersion), Kind: c.Object.Kind}
+	return objects.ID{GroupKind: kind, Namespace: c.Object.Namespace, Name: c.Object.Name}
+}
+
+// uses reports whether anything below n mounts a ConfigMap or a Secret, or reads variables from it.
+func uses(n *doc.Node, id objects.ID) bool {
+	source := map[string]string{"ConfigMap": "configMap", "Secret": "secret"}[id.Kind]
+	for _, key := range []string{source, source + "Ref", source + "KeyRef"} {
+		if n.Get(key, "name").Str() == id.Name || n.Get(key, "secretName").Str() == id.Name {
+			return true
+		}
+	}
+	return slices.ContainsFunc(n.Items(), func(item *doc.Node) bool { return uses(item, id) }) ||
+		slices.ContainsFunc(n.Fields(), func(f doc.Field) bool { return uses(f.Value, id) })
+}

@@ -1,0 +1,179 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"sluice.dev/sluice/internal/diff"
+	"sluice.dev/sluice/internal/doc"
+	"sluice.dev/sluice/internal/yamlio"
+)
+
+// DiffSummary reads like "3 changes in 2 of 50 environments: 1 data-loss, 2 restart".
+// It counts an object once, however many environments change it.
+func DiffSummary(r *diff.Report) string {
+	compared := len(r.Environments) - len(r.Named(diff.Failed))
+	if compared == 0 {
+		return "Nothing could be compared"
+	} else if !r.Differs() {
+		return "No changes in " + Count(compared, "environment")
+	}
+	where := Count(compared, "environment")
+	if differing := compared - len(r.Named(diff.Unchanged)); differing < compared {
+		where = Number(differing) + " of " + where
+	}
+	worst := map[string]diff.Impact{}
+	for _, change := range r.Changes() {
+		if key := change.Bundle + " " + change.Object.APIVersion + " " + change.Object.String(); change.Impact.Rank() >= worst[key].Rank() {
+			worst[key] = change.Impact
+		}
+	}
+	counts := map[diff.Impact]int{}
+	for _, impact := range worst {
+		counts[impact]++
+	}
+	summary := Count(len(worst), "object") + " changed in " + where
+	if tally := tallyImpacts(counts); counts[diff.None] < len(worst) {
+		summary += ": " + tally
+	}
+	return summary
+}
+
+func tallyImpacts(counts map[diff.Impact]int) string {
+	var parts []string
+	for _, impact := range diff.Impacts() {
+		if counts[impact] > 0 && impact == diff.None {
+			parts = append(parts, Number(counts[impact])+" with no impact")
+		} else if counts[impact] > 0 {
+			parts = append(parts, Number(counts[impact])+" "+string(impact))
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+// A fleet is the sorted names of the environments that were compared.
+type fleet []string
+
+func fleetOf(r *diff.Report) fleet {
+	var names fleet
+	for _, env := range r.Environments {
+		if env.Status != diff.Failed {
+			names = append(names, env.Name)
+		}
+	}
+	return names
+}
+
+// where names some of the fleet in few words.
+func (f fleet) where(names []string) string {
+	const few, most = 3, 12
+	others := slices.DeleteFunc(slices.Clone(f), func(name string) bool {
+		_, found := slices.BinarySearch(names, name)
+		return found
+	})
+	switch {
+	case len(names) <= few:
+	case len(names)+len(others) != len(f):
+	case len(others) == 0:
+		return "all " + Count(len(names), "environment")
+	case len(others) < len(names) && len(others) <= most:
+		return Count(len(names), "environment") + ", all but " + strings.Join(others, ", ")
+	}
+	if len(names) > most {
+		return fmt.Sprintf("%s and %s more", strings.Join(names[:most-1], ", "), Number(len(names)-most+1))
+	}
+	return strings.Join(names, ", ")
+}
+
+// diffNotes tells what happened to whole environments, and what else is no object's change.
+func diffNotes(r *diff.Report) []string {
+	var notes []string
+	all := fleetOf(r)
+	for _, kind := range []struct {
+		status diff.Status
+		lead   string
+	}{{diff.Failed, "Not compared, for errors: "}, {diff.Removed, "No longer in the project: "}, {diff.New, "New: "}} {
+		if names := r.Named(kind.status); len(names) > 0 {
+			notes = append(notes, kind.lead+all.where(names)+".")
+		}
+	}
+	for _, note := range r.Notes() {
+		notes = append(notes, "In "+all.where(note.Environments)+": "+note.Text)
+	}
+	return notes
+}
+
+// A diffRun is one group, or several that come or go together with nothing more to say of each.
+type diffRun []diff.Group
+
+func diffRuns(r *diff.Report) []diffRun {
+	isBare := func(g diff.Group) bool {
+		return g.Action != diff.Modify && g.Impact == diff.None && g.Reason == "" && len(g.Highlights) == 0
+	}
+	var runs []diffRun
+	index := map[string]int{}
+	for _, group := range r.Groups() {
+		if isBare(group) {
+			key := fmt.Sprint(group.Action, " ", group.Bundle, group.Environments)
+			if i, seen := index[key]; seen {
+				runs[i] = append(runs[i], group)
+				continue
+			}
+			index[key] = len(runs)
+		}
+		runs = append(runs, diffRun{group})
+	}
+	return runs
+}
+
+func (r diffRun) subject() string {
+	if len(r) > 1 {
+		return r[0].Bundle + " › " + Count(len(r), "object")
+	}
+	return r[0].Bundle + " › " + r[0].Object.String()
+}
+
+// body is the run's objects or fields, as a diff. A field's path is a [diff.Gap] that has text.
+func (r diffRun) body(maxFieldLines int) []diff.Line {
+	var lines []diff.Line
+	if len(r) > 1 {
+		op := map[diff.Action]diff.Op{diff.Add: diff.Added, diff.Remove: diff.Deleted}[r[0].Action]
+		for _, group := range r {
+			lines = append(lines, diff.Line{Op: op, Text: group.Object.String()})
+		}
+	}
+	for _, field := range r[0].Fields {
+		heading, own := diff.Line{Op: diff.Gap, Text: field.Path}, field.Lines
+		if field.Reordered {
+			heading.Text += " (reordered)"
+		}
+		if own == nil {
+			own = append(valueLines(diff.Deleted, field.Before), valueLines(diff.Added, field.After)...)
+		}
+		if len(own) > maxFieldLines {
+			own = append(own[:maxFieldLines:maxFieldLines], leftOut(len(own)-maxFieldLines))
+		}
+		lines = append(append(lines, heading), own...)
+	}
+	return lines
+}
+
+func leftOut(lines int) diff.Line {
+	return diff.Line{Op: diff.Context, Text: "… " + Count(lines, "more line") + "; -o json has them all"}
+}
+
+func valueLines(op diff.Op, value *doc.Node) []diff.Line {
+	if value == nil {
+		return nil
+	}
+	text := value.Str()
+	if !strings.Contains(text, "\n") {
+		text = string(yamlio.Append(nil, value))
+	}
+	var lines []diff.Line
+	for line := range strings.Lines(text) {
+		lines = append(lines, diff.Line{Op: op, Text: strings.TrimSuffix(line, "\n")})
+	}
+	return lines
+}

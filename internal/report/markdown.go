@@ -1,0 +1,174 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+
+	"sluice.dev/sluice/internal/diff"
+)
+
+// The limits are in bytes, of which a text has at least as many as it has characters.
+const (
+	// maxComment is GitHub's 65,536, less room for the line about what was left out and for a job's own footer.
+	maxComment = 64_000
+	// maxFindings and maxNotes leave most of a comment to the changes.
+	maxFindings = 16_000
+	maxNotes    = 4_000
+	// maxFence keeps one object from crowding out the rest.
+	maxFence = 6_000
+
+	maxMarkdownFieldLines = 60
+	maxHighlights         = 12
+	// maxOpenLines is the longest diff that is not folded.
+	maxOpenLines = 20
+)
+
+// commentMarker lets a CI job find its earlier comment.
+const commentMarker = "<!-- sluice diff -->"
+
+// Markdown returns a report as a pull request comment that GitHub accepts: a summary, the findings,
+// and the changes with the worst first. It ends by saying what did not fit.
+func Markdown(r *diff.Report) string {
+	var page comment
+	summary := DiffSummary(r)
+	if tally := Tally(r.Findings); tally != "" {
+		summary += ". " + tally
+	}
+	page.add(fmt.Sprintf("%s\n## Sluice diff\n\n**%s.** Compared with %s.\n\n", commentMarker, summary, codeSpan(r.Base)), maxComment)
+
+	var omitted []string
+	var notes, found []string
+	for _, note := range diffNotes(r) {
+		notes = append(notes, "- "+prose(note)+"\n")
+	}
+	if rest := page.section("", notes, maxNotes); rest > 0 {
+		omitted = append(omitted, Count(rest, "note"))
+	}
+	for _, shared := range Group(r.Findings) {
+		found = append(found, markdownFinding(shared))
+	}
+	if rest := page.section("### Findings\n\n", found, maxFindings); rest > 0 {
+		omitted = append(omitted, Count(rest, "finding"))
+	}
+	omitted = append(omitted, page.changes(fleetOf(r), diffRuns(r))...)
+	if len(omitted) > 0 {
+		fmt.Fprintf(&page, "---\n\n**Left out to fit a comment:** %s. Run `sluice diff` to see everything.\n", strings.Join(omitted, "; "))
+	}
+	return page.String()
+}
+
+type comment struct{ strings.Builder }
+
+// add writes text if the comment stays within limit.
+func (c *comment) add(text string, limit int) (fits bool) {
+	if fits = c.Len()+len(text) <= limit; fits {
+		c.WriteString(text)
+	}
+	return fits
+}
+
+// section writes as many items as fit in room, and returns how many did not.
+func (c *comment) section(heading string, items []string, room int) (rest int) {
+	if len(items) == 0 {
+		return 0
+	}
+	c.WriteString(heading)
+	limit := c.Len() + room
+	for len(items) > 0 && c.add(items[0], limit) {
+		items = items[1:]
+	}
+	c.WriteString("\n")
+	return len(items)
+}
+
+// changes writes the runs, and words what it left out. Diffs may not take the room that later headings need, up to half.
+func (c *comment) changes(all fleet, runs []diffRun) (omitted []string) {
+	if len(runs) == 0 {
+		return nil
+	}
+	c.WriteString("### Changes\n\n")
+	headings, reserved := make([]string, len(runs)), 0
+	for i, run := range runs {
+		headings[i] = markdownHeading(all, run)
+		reserved += len(headings[i])
+	}
+	unfenced, unlisted, total := 0, map[diff.Impact]int{}, 0
+	for i, run := range runs {
+		if total > 0 || !c.add(headings[i], maxComment) {
+			unlisted[run[0].Impact] += len(run)
+			total += len(run)
+			continue
+		}
+		if reserved -= len(headings[i]); !c.add(markdownDiff(run.body(maxMarkdownFieldLines)), maxComment-min(reserved, maxComment/2)) {
+			if len(run) > 1 || len(run[0].Fields) > 0 {
+				unfenced++
+			}
+		}
+	}
+	if unfenced > 0 {
+		omitted = append(omitted, "the details of "+Count(unfenced, "change"))
+	}
+	if total > 0 {
+		omitted = append(omitted, fmt.Sprintf("%s (%s)", Count(total, "more change"), tallyImpacts(unlisted)))
+	}
+	return omitted
+}
+
+func markdownFinding(s Shared) string {
+	text := fmt.Sprintf("- **%s** %s", s.Severity, codeSpan(string(s.Rule)))
+	for _, place := range []string{strings.TrimSpace(s.subject()), s.Field, s.Pos().String()} {
+		if place != "" {
+			text += " · " + codeSpan(place)
+		}
+	}
+	text += "<br>" + prose(s.Message)
+	if s.Fix != "" {
+		text += "<br>Fix: " + prose(s.Fix)
+	}
+	return text + "\n"
+}
+
+func markdownHeading(all fleet, run diffRun) string {
+	first := run[0]
+	label := map[diff.Impact]string{diff.DataLoss: "🔴 data-loss: ", diff.Recreate: "🟠 recreate: ", diff.Restart: "🟡 restart: "}[first.Impact]
+	text := fmt.Sprintf("#### %s%s %s\n\nIn %s.", label, first.Action, codeSpan(run.subject()), prose(all.where(first.Environments)))
+	if first.MovedFrom != "" {
+		text += " It moves here from the bundle " + codeSpan(first.MovedFrom) + "."
+	}
+	text = strings.TrimSpace(text+" "+prose(first.Reason)) + "\n\n"
+	for i, highlight := range first.Highlights {
+		if i == maxHighlights {
+			text += "- and " + Number(len(first.Highlights)-i) + " more\n"
+			break
+		}
+		text += fmt.Sprintf("- **%s:** %s\n", highlight.Concern, codeSpan(highlight.Text))
+	}
+	if len(first.Highlights) > 0 {
+		text += "\n"
+	}
+	return text
+}
+
+func markdownDiff(lines []diff.Line) string {
+	if len(lines) == 0 {
+		return ""
+	}
+	var shown []string
+	size := 0
+	for i, line := range lines {
+		if size > maxFence {
+			shown = append(shown, "  "+leftOut(len(lines)-i).Text)
+			break
+		}
+		text := string(line.Op) + " " + clip(line.Text)
+		if line.Op == diff.Gap {
+			text = "@@ " + clip(line.Text) + " @@"
+		}
+		shown, size = append(shown, text), size+len(text)+1
+	}
+	fenced := fence("diff", strings.Join(shown, "\n"))
+	if len(shown) > maxOpenLines {
+		return "<details><summary>" + Count(len(shown), "line") + "</summary>\n\n" + fenced + "\n</details>\n\n"
+	}
+	return fenced + "\n"
+}
