@@ -62,12 +62,14 @@ func (a *app) checkManifests(ctx context.Context, flags looseManifests, against 
 		all, found := objects.Read(stdinName, text)
 		return all, found, err
 	}
+	progress := a.showProgress("Checking", 0)
 	outcome, err := interruptible(ctx, func() (render.Outcome, error) {
 		if err := readManifests(&manifests, slices.Compact(flags.paths), against, read); err != nil {
 			return render.Outcome{}, err
 		}
 		return manifests.Check()
 	})
+	progress.end()
 	if err != nil {
 		return usageError{err}
 	}

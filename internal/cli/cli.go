@@ -11,6 +11,7 @@ import (
 	"os/signal"
 	"runtime/debug"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -29,6 +30,9 @@ type app struct {
 	stdout, stderr io.Writer
 	// stdoutPalette and stderrPalette have colour only if their stream is a terminal.
 	stdoutPalette, stderrPalette report.Palette
+	// terminal is standard error if that can show progress, and otherwise nil.
+	terminal *os.File
+	started  time.Time
 
 	dir     string
 	output  format
@@ -39,8 +43,10 @@ type app struct {
 
 	// sources quotes the lines that findings blame, once there is somewhere to read them from.
 	sources *report.Sources
-	// document collects what -o json prints.
+	placer  placer
+	// document collects what -o json prints. If list has run, listing adds to it.
 	document document
+	listing  *listing
 }
 
 // Main runs a command line, and returns its exit code.
@@ -54,12 +60,18 @@ func Main(version string, args []string) int {
 	defer stop()
 	context.AfterFunc(ctx, stop) // A second signal ends the process at once.
 
-	a := &app{version: version, stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, output: formatText}
+	a := &app{version: version, stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, output: formatText, started: time.Now()}
 	a.stdoutPalette, a.stderrPalette = paletteFor(os.Stdout), paletteFor(os.Stderr)
+	if isTerminal(os.Stderr) {
+		a.terminal = os.Stderr
+	}
 	err := a.execute(ctx, args)
 	a.programs.Wait()
 	if err != nil && ctx.Err() != nil {
 		err = errors.New("interrupted")
+		if a.terminal != nil {
+			_, _ = a.terminal.WriteString(eraseLine) // The terminal has echoed ^C.
+		}
 	}
 	return a.finish(err)
 }
@@ -79,7 +91,13 @@ func (a *app) execute(ctx context.Context, args []string) (err error) {
 	}
 	ctx, stop := watchdog.Start(ctx, limits)
 	defer stop()
-	err = root.ExecuteContext(ctx)
+	cmd, err := root.ExecuteContextC(ctx)
+	if isCompletion(cmd) {
+		a.output = formatText // The -o was in the line being completed.
+	}
+	if ctx.Err() != nil {
+		a.placer.project = nil // An evaluation may never end.
+	}
 	if runaway, found := findings.From(context.Cause(ctx)); found && err != nil {
 		return runaway // Whatever else failed did so because the watchdog ended it.
 	}
@@ -102,7 +120,7 @@ Exit codes: 0 is fine, 1 is error findings or differences, 2 is wrong usage or a
 		SilenceUsage:  true,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			// kustomize before 5.7 cannot pass arguments to a function.
-			if input, err := a.pipedInput(); err != nil {
+			if input, err := interruptible(cmd.Context(), a.pipedInput); err != nil {
 				return err
 			} else if len(input) > 0 {
 				return a.serveFunction(cmd.Context(), input)
@@ -126,14 +144,9 @@ Exit codes: 0 is fine, 1 is error findings or differences, 2 is wrong usage or a
 	for _, cmd := range []*cobra.Command{a.renderCommand(), a.checkCommand(), a.testCommand(), a.publishCommand(), a.lockCommand(), a.preflightCommand()} {
 		root.AddCommand(reportsFindings(cmd))
 	}
-	root.AddCommand(a.initCommand(), a.pullCommand(),
-		a.factsCommand(), a.fnCommand(), a.versionCommand())
-	root.InitDefaultCompletionCmd()
-	if completion, _, err := root.Find([]string{"completion"}); err == nil {
-		completion.RunE = func(*cobra.Command, []string) error {
-			return errors.New("completion takes a shell: bash, zsh, fish or powershell")
-		}
-	}
+	root.AddCommand(a.initCommand(), a.diffCommand(), a.listCommand(), a.pullCommand(),
+		a.explainCommand(), a.factsCommand(), a.fnCommand(), a.versionCommand())
+	explainCompletion(root)
 	return root
 }
 
@@ -145,22 +158,31 @@ func (a *app) allowedPrograms() *transform.Programs {
 	return &a.programs
 }
 
+func (a *app) checkDirectory() error {
+	if info, err := os.Stat(a.dir); err != nil || !info.IsDir() {
+		return fmt.Errorf("-C: there is no folder %q", a.dir)
+	}
+	return nil
+}
+
 // loadProject finds and evaluates the project.
 func (a *app) loadProject(ctx context.Context) (*project.Project, error) {
-	if info, err := os.Stat(a.dir); err != nil || !info.IsDir() {
-		return nil, fmt.Errorf("-C: there is no folder %q", a.dir)
+	if err := a.checkDirectory(); err != nil {
+		return nil, err
 	}
 	root, err := project.Find(a.dir)
 	if err != nil {
 		return nil, err
 	}
 	a.sources = report.NewSources(func(file string) ([]byte, error) { return readInside(root, file) })
+	a.placer.root = root
+	defer a.showProgress("Reading the project", 0).end()
 	p, err := interruptible(ctx, func() (*project.Project, error) { return project.LoadWatched(root, watchdog.From(ctx)) })
 	if err != nil {
 		return nil, err
 	}
 	remote.Attach(ctx, p)
-	a.sources = report.NewSources(p.ReadFile)
+	a.sources, a.placer.project = report.NewSources(p.ReadFile), p
 	return p, nil
 }
 
@@ -189,8 +211,10 @@ func interruptible[T any](ctx context.Context, work func() (T, error)) (T, error
 	}()
 	select {
 	case err := <-done:
-		return value, err
+		if ctx.Err() == nil { // Otherwise its failures are only echoes of the end.
+			return value, err
+		}
 	case <-ctx.Done():
-		return zero, context.Cause(ctx)
 	}
+	return zero, context.Cause(ctx)
 }

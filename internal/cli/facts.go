@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -17,7 +18,7 @@ func (a *app) factsCommand() *cobra.Command {
 		Example: `  sluice facts kind
   sluice facts kind > kind.cue && sluice check -f manifests/ --facts kind.cue
   sluice facts -- capture   # an environment that is named capture`,
-		ValidArgsFunction: a.completeEnvironments,
+		ValidArgsFunction: a.completeOneEnvironment,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) != 1 {
 				return errors.New("facts takes one environment: sluice facts ENV")
@@ -40,6 +41,10 @@ func (a *app) factsCommand() *cobra.Command {
 func (a *app) printFacts(facts *cluster.Facts) error {
 	a.document.Facts = facts
 	text, err := project.FormatFacts(facts)
+	if err != nil {
+		return err
+	}
 	a.printf("%s", text)
-	return err
+	a.summarize(fmt.Sprintf("These are the facts for %s %s, with its profile merged in", facts.Platform, facts.Kubernetes))
+	return nil
 }

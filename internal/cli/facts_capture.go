@@ -26,7 +26,7 @@ func (a *app) captureCommand() *cobra.Command {
 Given ENV, it leaves out what that environment renders, and adds the existing objects that it refers to.`,
 		Example: `  sluice facts capture --context prod --crds crds > prod.cue
   sluice facts capture prod --crds environments/crds/prod`,
-		ValidArgsFunction: a.completeEnvironments,
+		ValidArgsFunction: a.completeOneEnvironment,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) > 1 {
 				return errors.New("facts capture takes at most one environment: sluice facts capture [ENV]")
@@ -98,7 +98,11 @@ func (a *app) capture(ctx context.Context, args []string, access clusterAccess, 
 	}
 	a.document.Facts, a.document.Evidence = read.Facts, read.Evidence
 	a.printf("%s", text)
-	return a.report(read.gaps, "")
+	if err := a.report(read.gaps, ""); err != nil {
+		return err
+	}
+	a.summarize(fmt.Sprintf("Captured the facts for %s %s", read.Facts.Platform, read.Facts.Kubernetes))
+	return nil
 }
 
 // crdGlob matches the files in dir: from the environments of the project at root, or as typed if there is none.

@@ -27,7 +27,7 @@ kustomize needs both flags below. With only the first, it skips functions silent
 		Args:              cobra.NoArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			input, err := a.pipedInput()
+			input, err := interruptible(cmd.Context(), a.pipedInput)
 			if err != nil {
 				return err
 			}

@@ -59,7 +59,8 @@ Once a lock pins images, later runs keep pinning them, until --images=false.`,
 // pin finds what the environments use by reading their sources or, for images, by rendering them.
 func (a *app) pin(ctx context.Context, s *selection, pinning remote.Pinning) (lockfile.Lock, error) {
 	resolver := remote.AttachPinning(ctx, s.project, pinning)
-	s.options.SkipRules = true
+	progress := a.showProgress("Pinning", len(s.names))
+	s.options.SkipRules, s.options.Progress = true, progress.step
 	renderer := render.New(s.project, s.options)
 	found, err := interruptible(ctx, func() (findings.List, error) {
 		if !pinning.Images {
@@ -68,6 +69,7 @@ func (a *app) pin(ctx context.Context, s *selection, pinning remote.Pinning) (lo
 		outcome, err := renderer.Each(ctx, s.names, func(*render.Result) error { return nil })
 		return outcome.Findings, err
 	})
+	progress.end()
 	if err = cmp.Or(err, a.report(found, lockfile.Name+" was left as it is.")); err != nil {
 		return lockfile.Lock{}, err
 	}

@@ -1,11 +1,12 @@
 package cli
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -13,7 +14,9 @@ import (
 
 	"sluice.dev/sluice/internal/check"
 	"sluice.dev/sluice/internal/cluster"
+	"sluice.dev/sluice/internal/diff"
 	"sluice.dev/sluice/internal/doc"
+	"sluice.dev/sluice/internal/explain"
 	"sluice.dev/sluice/internal/findings"
 	"sluice.dev/sluice/internal/gate"
 	"sluice.dev/sluice/internal/lockfile"
@@ -53,32 +56,46 @@ func explainFlagError(cmd *cobra.Command, err error) error {
 type document struct {
 	Findings findings.List `json:"findings"`
 	// Error says why the command could not run.
-	Error        string            `json:"error,omitempty"`
-	Unchecked    check.Unchecked   `json:"unchecked,omitempty"`
-	Facts        *cluster.Facts    `json:"facts,omitempty"`
-	Evidence     map[string]string `json:"evidence,omitempty"`
-	DryRun       *preflight.Tally  `json:"dryRun,omitempty"`
-	Environments []treeSummary     `json:"environments,omitzero"`
-	Objects      []*doc.Node       `json:"objects,omitzero"`
-	Differences  []difference      `json:"differences,omitzero"`
-	Targets      []publish.Result  `json:"targets,omitzero"`
-	Notes        []gate.Note       `json:"notes,omitempty"`
-	Pins         []lockfile.Change `json:"pins,omitzero"`
-	Files        []string          `json:"files,omitzero"`
-	Version      string            `json:"version,omitempty"`
+	Error        string                `json:"error,omitempty"`
+	Unchecked    check.Unchecked       `json:"unchecked,omitempty"`
+	Facts        *cluster.Facts        `json:"facts,omitempty"`
+	Evidence     map[string]string     `json:"evidence,omitempty"`
+	DryRun       *preflight.Tally      `json:"dryRun,omitempty"`
+	Environments []treeSummary         `json:"environments,omitzero"`
+	Objects      []*doc.Node           `json:"objects,omitzero"`
+	Changes      []diff.Change         `json:"changes,omitzero"`
+	Compared     []diff.Environment    `json:"compared,omitzero"`
+	Differences  []diff.File           `json:"differences,omitzero"`
+	Targets      []publish.Result      `json:"targets,omitzero"`
+	Notes        []gate.Note           `json:"notes,omitempty"`
+	Pins         []lockfile.Change     `json:"pins,omitzero"`
+	Files        []string              `json:"files,omitzero"`
+	Explanations []explain.Explanation `json:"explanations,omitempty"`
+	Version      string                `json:"version,omitempty"`
 }
 
-// printf writes a result as text. The caller makes users' text printable.
+// printf writes a result as text, in whole lines. The caller makes users' text printable.
+// Where findings have taken standard output, it goes beside the notes.
 func (a *app) printf(format string, args ...any) {
-	if a.output == formatText {
-		_, _ = fmt.Fprintf(a.stdout, format, args...)
+	switch a.output {
+	case formatText:
+		_, _ = io.WriteString(a.stdout, report.Inert(fmt.Sprintf(format, args...)))
+	case formatSARIF, formatGitHub:
+		_, _ = io.WriteString(a.stderr, report.Inert(fmt.Sprintf(format, args...)))
+	default:
 	}
 }
 
 // notef tells the person at the terminal one line.
 func (a *app) notef(format string, args ...any) {
+	a.note(report.Printable(fmt.Sprintf(format, args...)))
+}
+
+// note joins printable sentences, of which any may be empty, into one line.
+func (a *app) note(sentences ...string) {
 	if a.output != formatJSON {
-		_, _ = fmt.Fprintln(a.stderr, report.Printable(fmt.Sprintf(format, args...)))
+		sentences = slices.DeleteFunc(sentences, func(sentence string) bool { return sentence == "" })
+		_, _ = fmt.Fprintln(a.stderr, report.Inert(strings.Join(sentences, " ")))
 	}
 }
 
@@ -86,22 +103,22 @@ func (a *app) notef(format string, args ...any) {
 func (a *app) report(found findings.List, consequence string) error {
 	a.document.Findings = append(a.document.Findings, found...)
 	if a.output != formatJSON {
-		_ = report.Text(a.stderr, found, a.sources) // There is nowhere to report a broken standard error.
+		_ = a.stderrPalette.Text(a.stderr, found, a.sources) // There is nowhere to report a broken standard error.
 	}
 	if found.Err() == nil {
 		return nil
 	}
-	a.notef("%s", strings.Join(strings.Fields(report.Tally(found)+". "+a.unchecked()+" "+consequence), " "))
+	a.note(a.stderrPalette.Tally(found)+".", report.Printable(a.unchecked()), report.Printable(consequence))
 	return errFailed
 }
 
 // summarize ends a run that had no error with one line: what was done, and what is not sure.
 func (a *app) summarize(done string) {
-	line := done + "."
-	if tally := report.Tally(a.document.Findings); tally != "" {
-		line += " " + tally + "."
+	tally := a.stderrPalette.Tally(a.document.Findings)
+	if tally != "" {
+		tally += "."
 	}
-	a.notef("%s", strings.TrimSpace(line+" "+a.unchecked()))
+	a.note(a.stderrPalette.Bold(report.Printable(done+".")), tally, report.Printable(a.unchecked()))
 }
 
 // unchecked says what no schema was known for, or is empty.
@@ -130,27 +147,35 @@ func (a *app) finish(err error) int {
 		code = exitFindings
 	case err != nil:
 		code, a.document.Error = exitCannotRun, err.Error()
-		for line := range strings.Lines("sluice: " + strings.TrimSpace(err.Error())) {
-			_, _ = fmt.Fprintln(a.stderr, report.Printable(strings.TrimSuffix(line, "\n")))
-		}
+		_, _ = fmt.Fprintln(a.stderr, report.Inert(a.stderrPalette.Error("sluice:")+" "+report.PrintableLines(err.Error())))
 	}
 	if isUsage {
 		code = exitCannotRun
 	}
-	if a.output == formatJSON && a.printDocument() != nil {
+	if a.printDocument() != nil {
 		return exitCannotRun
 	}
 	return code
 }
 
+// printDocument writes standard output for the formats that hold the whole run.
 func (a *app) printDocument() error {
 	if a.document.Findings == nil {
 		a.document.Findings = findings.List{}
 	}
-	encoder := json.NewEncoder(a.stdout)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(a.document)
+	run := report.Run{Version: a.fullVersion(), Findings: a.document.Findings, Failure: a.document.Error, Place: a.placer.place}
+	switch {
+	case a.output == formatSARIF:
+		return report.SARIF(a.stdout, run)
+	case a.output == formatGitHub:
+		return report.GitHub(a.stdout, run)
+	case a.output != formatJSON:
+		return nil
+	case a.listing != nil:
+		a.listing.document = a.document
+		return report.JSON(a.stdout, a.listing)
+	}
+	return report.JSON(a.stdout, a.document)
 }
 
 // shown shortens a path below the current folder.

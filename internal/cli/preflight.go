@@ -22,7 +22,7 @@ func (a *app) preflightCommand() *cobra.Command {
 		Long: `Preflight renders an environment and holds it against a live cluster: facts that differ, missing
 operators, missing existing objects and keys, foreign operands, then a server-side dry run.`,
 		Example:           `  sluice preflight prod --context prod-admin`,
-		ValidArgsFunction: a.completeEnvironments,
+		ValidArgsFunction: a.completeOneEnvironment,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) != 1 {
 				return errors.New("preflight takes one environment: sluice preflight ENV")

@@ -144,7 +144,10 @@ func (p *publication) send(ctx context.Context, root string) error {
 			report.Names(local), filepath.Join(dist, "hydrated.git"), filepath.Join(dist, "oci"))
 	}
 	var err error
-	if p.document.Targets, err = publish.Run(ctx, releases, p.options); errors.Is(err, publish.ErrGate) {
+	progress := p.showProgress("Contacting the targets of "+report.Count(len(releases), "environment"), 0)
+	p.document.Targets, err = publish.Run(ctx, releases, p.options)
+	progress.end()
+	if errors.Is(err, publish.ErrGate) {
 		err = nil // The findings say why.
 	}
 	p.printTargets()

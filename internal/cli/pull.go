@@ -41,7 +41,9 @@ LOCATION is git+URL#BRANCH[:PATH], oci://HOST/REPO[:TAG|@DIGEST] or oci-layout:/
 			if err != nil {
 				return err
 			}
+			progress := a.showProgress("Pulling", 0)
 			pulled, err := publish.Pull(cmd.Context(), location, publish.Options{OCI: options})
+			progress.end()
 			if err != nil {
 				return err
 			}

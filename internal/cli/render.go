@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -32,6 +33,8 @@ If any has an error, nothing is written.`,
 			switch {
 			case len(bundles) > 0 && !stdout:
 				return errors.New("--bundle needs --stdout, as a tree always holds a whole environment")
+			case stdout && a.output != formatText && a.output != formatJSON:
+				return fmt.Errorf("--stdout and -o %s both take standard output; choose one", a.output)
 			case out != "" && stdout:
 				return errors.New("choose --out or --stdout, not both")
 			}
@@ -52,12 +55,13 @@ If any has an error, nothing is written.`,
 	cmd.Flags().BoolVar(&stdout, "stdout", false, "print one environment's manifests, in the order to apply them")
 	cmd.Flags().StringSliceVar(&bundles, "bundle", nil, "with --stdout, print only the bundle of this `name`; repeatable")
 	cobra.CheckErr(cmd.MarkFlagDirname("out"))
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("bundle", a.completeInstances))
 	return cmd
 }
 
 // writeTrees puts the selection's trees in dir: all of them, or none.
 func (a *app) writeTrees(ctx context.Context, s *selection, dir string) error {
-	tx, err := tree.Begin(dir)
+	tx, err := a.begin(ctx, dir)
 	if err != nil {
 		return err
 	}
@@ -86,6 +90,30 @@ func (a *app) writeTrees(ctx context.Context, s *selection, dir string) error {
 	return nil
 }
 
+// begin is [tree.Begin], but gives up waiting for another run when ctx ends.
+func (a *app) begin(ctx context.Context, dir string) (*tree.Transaction, error) {
+	defer a.showProgress("Waiting for another run to finish writing", 0).end()
+	var tx *tree.Transaction
+	begun := make(chan error, 1)
+	go func() {
+		var err error
+		tx, err = tree.Begin(dir)
+		begun <- err
+	}()
+	select {
+	case err := <-begun:
+		return tx, err
+	case <-ctx.Done():
+	}
+	// If it was not waiting, it is about to hold files that only an Abort removes.
+	select {
+	case err := <-begun:
+		return tx, err
+	case <-time.After(progressInterval):
+		return nil, context.Cause(ctx)
+	}
+}
+
 // renderedCount reads like "4 environments (212 objects)".
 func (a *app) renderedCount() string {
 	total := 0
@@ -112,7 +140,11 @@ func (a *app) printManifests(ctx context.Context, s *selection, bundles []string
 			return usageError{err}
 		}
 	}
-	return a.printObjects(rendered.Ordered())
+	if err := a.printObjects(rendered.Ordered()); err != nil {
+		return err
+	}
+	a.summarize(fmt.Sprintf("Rendered %s (%s)", s.names[0], report.Count(len(rendered.Objects), "object")))
+	return nil
 }
 
 func (a *app) printObjects(all []*objects.Object) error {

@@ -39,11 +39,14 @@ func (a *app) selectEnvironments(ctx context.Context, args []string) (*selection
 // each renders the selection, and passes use every environment that has no error. Calls of use overlap.
 // It reports the findings, and says consequence if one is an error.
 func (a *app) each(ctx context.Context, s *selection, consequence string, use func(*render.Result) error) (render.Outcome, error) {
+	progress := a.showProgress("Rendering", len(s.names))
+	s.options.Progress = progress.step
 	outcome, err := interruptible(ctx, func() (render.Outcome, error) {
 		outcome, err := render.New(s.project, s.options).Each(ctx, s.names, use)
 		outcome.Findings = append(outcome.Findings, delivery.Check(s.project, s.names)...).Sorted()
 		return outcome, err
 	})
+	progress.end()
 	a.document.Unchecked = outcome.Unchecked
 	return outcome, cmp.Or(err, a.report(outcome.Findings, consequence))
 }
@@ -94,7 +97,6 @@ func (c *collector[T]) sortedBy(key func(T) string) []T {
 
 func (a *app) completeEnvironments(cmd *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
 	p, err := a.loadProject(cmd.Context())
-	a.output = formatText
 	if err != nil {
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}

@@ -22,6 +22,7 @@ func (r *Renderer) ReadSources(ctx context.Context, names []string) (findings.Li
 		if run.env = env; run.record(err, "") {
 			run.load()
 		}
+		r.advance()
 		if found = append(found, run.findings.In(name, "")...); run.failure != nil || ctx.Err() != nil {
 			return found.Sorted(), errors.Join(run.failure, context.Cause(ctx))
 		}

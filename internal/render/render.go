@@ -37,8 +37,12 @@ type Options struct {
 	Publishing bool
 	// SkipRules renders without checking, for a caller that is out to learn the facts that the rules need.
 	SkipRules bool
+	// Lenient goes on past the errors that the rules find, for a caller that only shows the result.
+	Lenient bool
 	// Programs runs exec functions. Without it, each is an error finding.
 	Programs *transform.Programs
+	// Progress, if set, is called as each environment is done. Calls overlap.
+	Progress func()
 }
 
 // An Outcome is what rendering some environments found.
@@ -54,6 +58,12 @@ type Outcome struct {
 // New returns a Renderer for p.
 func New(p *project.Project, options Options) *Renderer {
 	return &Renderer{project: p, options: options, sources: source.NewLoader()}
+}
+
+func (r *Renderer) advance() {
+	if r.options.Progress != nil {
+		r.options.Progress()
+	}
 }
 
 // A Result is one rendered environment.
@@ -119,6 +129,7 @@ func (r *Renderer) Each(ctx context.Context, names []string, use func(*Result) e
 				run.record(use(result), "")
 			}
 			outcomes[i] = Outcome{run.findings.In(name, ""), len(run.objects), run.unchecked, run.usesExec}
+			r.advance()
 			return run.failure
 		})
 	}

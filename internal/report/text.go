@@ -16,9 +16,15 @@ const maxNamed = 4
 
 // Text writes findings for a terminal. One that several environments share is told once.
 func Text(w io.Writer, found findings.List, sources *Sources) error {
+	return Palette{}.Text(w, found, sources)
+}
+
+// Text is [Text] in the palette's colours.
+func (p Palette) Text(w io.Writer, found findings.List, sources *Sources) error {
 	var text strings.Builder
 	for _, group := range Group(found) {
-		fmt.Fprintf(&text, "%s[%s]%s\n", group.Severity, group.Rule, Printable(group.subject()))
+		label := p.severity(group.Severity, fmt.Sprintf("%s[%s]", group.Severity, group.Rule))
+		fmt.Fprintf(&text, "%s%s\n", label, p.Bold(Printable(group.subject())))
 		switch place := group.Pos().String(); {
 		case group.Object.Kind != "" && group.Field != "":
 			fmt.Fprintf(&text, "  %s\n", Printable(strings.TrimSpace(place+"  "+group.Field)))
@@ -26,16 +32,23 @@ func Text(w io.Writer, found findings.List, sources *Sources) error {
 			fmt.Fprintf(&text, "  %s\n", Printable(place))
 		}
 		if line := sources.Line(group.Finding); line != "" {
-			fmt.Fprintf(&text, "  %d │ %s\n", group.Line, Printable(line))
+			fmt.Fprintf(&text, "  %s %s\n", p.Dim(strconv.Itoa(group.Line)+" │"), Printable(line))
 		}
 		fmt.Fprintf(&text, "  %s\n", Printable(group.Message))
 		if group.Fix != "" {
-			fmt.Fprintf(&text, "  fix: %s\n", Printable(group.Fix))
+			fmt.Fprintf(&text, "  %s %s\n", p.Added("fix:"), Printable(group.Fix))
 		}
 		text.WriteString("\n")
 	}
-	_, err := io.WriteString(w, text.String())
+	_, err := io.WriteString(w, Inert(text.String()))
 	return err
+}
+
+func (p Palette) severity(severity findings.Severity, text string) string {
+	if severity == findings.Error {
+		return p.Error(text)
+	}
+	return p.Warning(text)
 }
 
 // A Shared finding is the same in each of its environments.
@@ -85,11 +98,14 @@ func Names(names []string) string {
 	if len(names) <= maxNamed {
 		return strings.Join(names, ", ")
 	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:maxNamed-1], ", "), len(names)-maxNamed+1)
+	return fmt.Sprintf("%s and %s more", strings.Join(names[:maxNamed-1], ", "), Number(len(names)-maxNamed+1))
 }
 
 // Tally reads like "2 errors, 1 warning", counting a shared finding once. It is empty if there are none.
-func Tally(found findings.List) string {
+func Tally(found findings.List) string { return Palette{}.Tally(found) }
+
+// Tally is [Tally] in the palette's colours.
+func (p Palette) Tally(found findings.List) string {
 	counts := map[findings.Severity]int{}
 	for _, group := range Group(found) {
 		counts[group.Severity]++
@@ -97,7 +113,7 @@ func Tally(found findings.List) string {
 	var parts []string
 	for _, severity := range []findings.Severity{findings.Error, findings.Warning} {
 		if counts[severity] > 0 {
-			parts = append(parts, Count(counts[severity], string(severity)))
+			parts = append(parts, p.severity(severity, Count(counts[severity], string(severity))))
 		}
 	}
 	return strings.Join(parts, ", ")
@@ -108,7 +124,24 @@ func Count(n int, noun string) string {
 	if n == 1 {
 		return "1 " + noun
 	}
-	return strconv.Itoa(n) + " " + noun + "s"
+	return Number(n) + " " + noun + "s"
+}
+
+// Number writes a count like 150,000.
+func Number(n int) string {
+	if n < 1000 {
+		return strconv.Itoa(n)
+	}
+	return fmt.Sprintf("%s,%03d", Number(n/1000), n%1000)
+}
+
+// PrintableLines is [Printable] for text that may keep its line breaks.
+func PrintableLines(text string) string {
+	lines := strings.Split(strings.TrimSpace(text), "\n")
+	for i, line := range lines {
+		lines[i] = Printable(line)
+	}
+	return strings.Join(lines, "\n")
 }
 
 // Printable escapes what a terminal would act on, so that a user's text stays text on one line.

@@ -51,3 +51,9 @@ func TestALineThatMayHoldASecretIsNotQuoted(t *testing.T) {
 		assert.Equal(t, c.quoted, line != "", c.line)
 	}
 }
+
+func TestThousandsReadWell(t *testing.T) {
+	for n, want := range map[int]string{0: "0 objects", 1: "1 object", 999: "999 objects", 1005: "1,005 objects", 1150000: "1,150,000 objects"} {
+		assert.Equal(t, want, report.Count(n, "object"))
+	}
+}
