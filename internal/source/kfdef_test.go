@@ -157,3 +157,10 @@ func TestKustomize3IsUpgradedForAKfDefAndExplainedOtherwise(t *testing.T) {
 	require.Len(t, found, 1)
 	assert.Contains(t, found[0].Fix, "kustomize 3 did without the namespace")
 }
+
+func TestAKfDefInARemoteSourceLooksForItsReposThere(t *testing.T) {
+	_, err := new(kfDef).folderOf(nil, kfDefRepo{Name: "manifests", URI: "https://example.com/v1.tar.gz"})
+	found, _ := findings.From(err)
+	require.Len(t, found, 1)
+	assert.Contains(t, aboutRemote(found[0]).Fix, "if the remote source holds it, add `repos: \"manifests\": \"FOLDER\"`")
+}
