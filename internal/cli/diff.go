@@ -54,7 +54,7 @@ a location, or env:NAME (another environment of the project).`,
 	}
 	cmd.Flags().StringVar(&against, "against", "", "compare with `BASE` instead of golden/")
 	registry.register(cmd)
-	return offerFormats(cmd, formatMarkdown, formatHTML)
+	return offerFormats(reportsFindings(cmd), formatMarkdown, formatHTML)
 }
 
 // A review is one run of diff.

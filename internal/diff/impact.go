@@ -25,7 +25,7 @@ func removal(o *objects.Object, agent string) (Impact, string) {
 	case fate == check.LeftBehind:
 		return None, "The agent will leave it behind on the cluster."
 	case loss != "":
-		return DataLoss, "An agent that prunes deletes it, and " + loss + "."
+		return DataLoss, "If an agent pruned it, " + loss + "."
 	case o.PodSpec() != nil:
 		return None, "Its pods are deleted with it."
 	}
@@ -96,7 +96,7 @@ func recreation(o *objects.Object, fixed immutable.Change) string {
 		immutable.Ignored:        "The API server ignores the update",
 	}[fixed.Outcome] + ": " + fixed.Reason + "."
 	if loss := check.Loss(o); loss != "" {
-		reason += " If it is deleted to be made again, " + loss + "."
+		reason += " If it were deleted to be made again, " + loss + "."
 	}
 	return reason
 }

@@ -58,8 +58,8 @@ func (p Palette) diffHeading(run diffRun) string {
 	if first.MovedFrom != "" {
 		heading += "  It moves here from the bundle " + Printable(first.MovedFrom) + ".\n"
 	}
-	if first.Reason != "" {
-		heading += "  " + Printable(first.Reason) + "\n"
+	if reason := run.reason(); reason != "" {
+		heading += "  " + Printable(reason) + "\n"
 	}
 	return heading
 }

@@ -44,7 +44,7 @@ func tallyImpacts(counts map[diff.Impact]int) string {
 	var parts []string
 	for _, impact := range diff.Impacts() {
 		if counts[impact] > 0 && impact == diff.None {
-			parts = append(parts, Number(counts[impact])+" with no impact")
+			parts = append(parts, Number(counts[impact])+" other")
 		} else if counts[impact] > 0 {
 			parts = append(parts, Number(counts[impact])+" "+string(impact))
 		}
@@ -104,18 +104,18 @@ func diffNotes(r *diff.Report) []string {
 	return notes
 }
 
-// A diffRun is one group, or several that come or go together with nothing more to say of each.
+// A diffRun is one group, or several that come or go together with the same to say of each.
 type diffRun []diff.Group
 
 func diffRuns(r *diff.Report) []diffRun {
-	isBare := func(g diff.Group) bool {
-		return g.Action != diff.Modify && g.Impact == diff.None && g.Reason == "" && len(g.Highlights) == 0
+	isAlike := func(g diff.Group) bool {
+		return g.Action != diff.Modify && g.Impact == diff.None && len(g.Highlights) == 0
 	}
 	var runs []diffRun
 	index := map[string]int{}
 	for _, group := range r.Groups() {
-		if isBare(group) {
-			key := fmt.Sprint(group.Action, " ", group.Bundle, group.Environments)
+		if isAlike(group) {
+			key := fmt.Sprint(group.Action, " ", group.Bundle, group.Environments, group.Reason)
 			if i, seen := index[key]; seen {
 				runs[i] = append(runs[i], group)
 				continue
@@ -132,6 +132,13 @@ func (r diffRun) subject() string {
 		return r[0].Bundle + " › " + Count(len(r), "object")
 	}
 	return r[0].Bundle + " › " + r[0].Object.String()
+}
+
+func (r diffRun) reason() string {
+	if len(r) > 1 && r[0].Reason != "" {
+		return "For each: " + r[0].Reason
+	}
+	return r[0].Reason
 }
 
 // body is the run's objects or fields, as a diff. A field's path is a [diff.Gap] that has text.
@@ -168,7 +175,7 @@ func valueLines(op diff.Op, value *doc.Node) []diff.Line {
 		return nil
 	}
 	text := value.Str()
-	if !strings.Contains(text, "\n") {
+	if text != diff.Hidden && !strings.Contains(text, "\n") {
 		text = string(yamlio.Append(nil, value))
 	}
 	var lines []diff.Line

@@ -135,7 +135,7 @@ func markdownHeading(all fleet, run diffRun) string {
 	if first.MovedFrom != "" {
 		text += " It moves here from the bundle " + codeSpan(first.MovedFrom) + "."
 	}
-	text = strings.TrimSpace(text+" "+prose(first.Reason)) + "\n\n"
+	text = strings.TrimSpace(text+" "+prose(run.reason())) + "\n\n"
 	for i, highlight := range first.Highlights {
 		if i == maxHighlights {
 			text += "- and " + Number(len(first.Highlights)-i) + " more\n"

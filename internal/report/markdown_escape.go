@@ -9,7 +9,7 @@ import (
 
 var (
 	// proseToken matches what a message already quotes as code, or else a word, and the punctuation after it.
-	proseToken = regexp.MustCompile("(?:`([^`]+)`|(\\S+?))([.,;:]*)(?: +|$)")
+	proseToken = regexp.MustCompile("(?:`([^` ][^`]*)`|(\\S+?))([.,;:]*)(?: +|$)")
 	// plainWord matches what means nothing to Markdown or to GitHub. Digits among letters may make a commit or GH-1.
 	plainWord = regexp.MustCompile(`^(\pL+(['-]\pL+)*|\d{1,3}(,\d{3})*)$`)
 )
