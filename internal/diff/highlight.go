@@ -40,9 +40,9 @@ func highlights(before, after *objects.Object) sightings {
 	}
 	old := parts(before)
 	for _, part := range parts(after) {
-		switch from, to := part.in(old).Get("image").Str(), part.Get("image").Str(); {
-		case from == to:
-		case from == "":
+		switch from, to := part.in(old).Get("image").Str(), part.Get("image").Str(); from {
+		case to:
+		case "":
 			found.add(Image, part.path.Key("image"), "%s runs %s", part.name, to)
 		default:
 			found.add(Image, part.path.Key("image"), "%s runs %s, not %s", part.name, to, from)
