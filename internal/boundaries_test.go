@@ -29,7 +29,7 @@ var layers = [][]string{
 	{"internal/transform"},
 	{"functions", "internal/check"},
 	{"internal/tree"},
-	{"internal/diff", "internal/gitops", "internal/publish", "internal/render", "internal/scaffold"},
+	{"internal/diff", "internal/explain", "internal/gitops", "internal/publish", "internal/render", "internal/scaffold"},
 	{"internal/baseline", "internal/delivery", "internal/gate", "internal/krm", "internal/live", "internal/preflight", "internal/remote", "internal/report"},
 	{"internal/cli"},
 	{"cmd"},

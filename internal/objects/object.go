@@ -29,7 +29,7 @@ type Object struct {
 // NamespacesBundle holds the Namespaces that Sluice creates, apart from any instance.
 const NamespacesBundle = "_namespaces"
 
-// A Change is what one function did to an object. Before is nil if the function made it.
+// A Change is what one function did to an object. Before is nil if the function made it, and After if it removed it.
 type Change struct {
 	Function string
 	// Pos is where the function was listed. It is unknown for an automatic one.

@@ -118,3 +118,8 @@ func Automatic(facts *cluster.Facts) []*Function {
 
 // RunsLast reports whether f must see an environment's final objects, wherever it was listed.
 func (f *Function) RunsLast() bool { return f.Kind == "ConfigChecksum" || f.Kind == "PodAdmission" }
+
+// AutomaticFact returns the field of `cluster` that makes [Automatic] run a kind of function, or "".
+func AutomaticFact(kind string) string {
+	return map[string]string{"KubeletDir": "kubeletDir", "Expose": "ingress", "ControlPlane": "nodes"}[kind]
+}

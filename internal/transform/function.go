@@ -59,6 +59,10 @@ func (f *Function) Apply(set *Set) error {
 		if !o.Root.Equal(before[o]) {
 			o.History = append(o.History, objects.Change{Function: f.Kind, Pos: f.Pos, Before: before[o], After: o.Root})
 		}
+		delete(before, o)
+	}
+	for o, root := range before {
+		o.History = append(o.History, objects.Change{Function: f.Kind, Pos: f.Pos, Before: root})
 	}
 	return nil
 }

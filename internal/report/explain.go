@@ -1,0 +1,216 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+
+	"sluice.dev/sluice/internal/diff"
+	"sluice.dev/sluice/internal/doc"
+	"sluice.dev/sluice/internal/explain"
+	"sluice.dev/sluice/internal/project"
+	"sluice.dev/sluice/internal/yamlio"
+)
+
+const (
+	// maxInline is the longest value that goes on the line of its name.
+	maxInline = 100
+	// maxValueLines is how much of a longer one is shown. JSON has all of it.
+	maxValueLines = 20
+)
+
+// Explanations returns explanations as text for a terminal.
+func Explanations(all []explain.Explanation, palette Palette) string {
+	t := &storyteller{palette: palette}
+	for i, told := range all {
+		if i > 0 {
+			t.text.WriteString("\n")
+		}
+		t.tell(told)
+	}
+	return t.text.String()
+}
+
+type storyteller struct {
+	text    strings.Builder
+	palette Palette
+}
+
+func unstyled(text string) string { return text }
+
+func (t *storyteller) line(depth int, style func(string) string, text string) {
+	t.text.WriteString(strings.Repeat("  ", depth) + style(Printable(text)) + "\n")
+}
+
+func (t *storyteller) heading(text string) {
+	t.text.WriteString("\n")
+	t.line(0, t.palette.Bold, text)
+}
+
+func (t *storyteller) tell(told explain.Explanation) {
+	t.line(0, t.palette.Bold, strings.Join([]string{told.Environment, told.Bundle, told.Object.String()}, " › "))
+	switch {
+	case told.Removed && told.Field == "":
+		t.line(0, t.palette.Removed, "The object is not in the result.")
+	case told.Removed:
+		t.line(0, t.palette.Removed, told.Field+" is not in the result.")
+	case told.Field != "":
+		t.value(0, unstyled, told.Field+" = ", told.Value)
+	}
+
+	switch origin := told.Origin; {
+	case told.Written != nil:
+		t.heading(originOf(origin))
+		t.place(1, "", told.Written.Place)
+		if len(told.Steps) > 0 {
+			t.value(1, unstyled, "gives ", told.Written.Value)
+		}
+		if told.Written.Note != "" {
+			t.line(1, unstyled, told.Written.Note)
+		}
+		t.inputs(1, told.Written.Inputs)
+	case told.Field == "" && origin.Kind != explain.FromFunction: // That is its first step.
+		t.heading(originOf(origin))
+		t.place(1, "", origin.Place)
+		t.place(1, "listed at ", origin.Listed)
+		if len(origin.FormerNames) > 0 {
+			t.line(1, unstyled, "before kustomize it was "+strings.Join(origin.FormerNames, ", then "))
+		}
+	}
+	for _, step := range told.Steps {
+		t.step(step, told.Field)
+	}
+	if len(told.Steps) == 0 {
+		t.text.WriteString("\n")
+		t.line(0, t.palette.Dim, "No function changed it.")
+	}
+}
+
+func originOf(origin explain.Origin) string {
+	name := origin.Name
+	if origin.From != "" {
+		name += " in " + origin.From
+	}
+	switch origin.Kind {
+	case explain.FromCUE:
+		return "Written in the bundle " + name
+	case explain.FromYAML:
+		return "Read from " + name
+	case explain.FromKustomize:
+		return "Built from the kustomization " + name
+	case explain.FromHelm:
+		return "Printed by the chart " + name
+	case explain.FromKfDef:
+		return "Built from the KfDef " + name
+	case explain.FromNamespace:
+		return "Created for an instance, as no bundle defines its namespace and the cluster lacks it"
+	case explain.FromSync:
+		return "Made for " + name + " by delivery.sync"
+	default:
+		return "Made by a function"
+	}
+}
+
+func (t *storyteller) step(step explain.Step, asked string) {
+	switch step.Kind {
+	case explain.ByNamespace:
+		t.heading("Put in its instance's namespace")
+	case explain.ByPin:
+		t.heading("Pinned to a digest")
+	case explain.BySync:
+		t.heading("Annotated for the agent by delivery.sync")
+	case explain.ByFunction:
+		heading := map[diff.Action]string{diff.Add: "Made", diff.Modify: "Changed", diff.Remove: "Removed"}[step.Action] + " by " + step.Function
+		if step.Automatic {
+			heading += ", which runs automatically"
+		}
+		t.heading(heading)
+	}
+	t.place(1, "listed at ", step.Place)
+	t.inputs(1, step.Inputs)
+	for _, field := range step.Fields {
+		depth := 1
+		if field.Path != asked {
+			t.line(depth, unstyled, field.Path)
+			depth++
+		}
+		t.change(depth, field)
+		t.place(depth, "written at ", field.Place)
+	}
+}
+
+func (t *storyteller) change(depth int, field explain.Field) {
+	for _, line := range field.Lines {
+		switch line.Op {
+		case diff.Added:
+			t.line(depth, t.palette.Added, "+ "+line.Text)
+		case diff.Deleted:
+			t.line(depth, t.palette.Removed, "- "+line.Text)
+		case diff.Context:
+			t.line(depth, t.palette.Dim, "  "+line.Text)
+		case diff.Gap:
+			t.line(depth, t.palette.Dim, "  ...")
+		}
+	}
+	if len(field.Lines) == 0 && field.Before != nil {
+		t.value(depth, t.palette.Removed, "- ", field.Before)
+	}
+	if len(field.Lines) == 0 && field.After != nil {
+		t.value(depth, t.palette.Added, "+ ", field.After)
+	}
+}
+
+func (t *storyteller) inputs(depth int, inputs []explain.Input) {
+	for _, input := range inputs {
+		lead := "from " + input.Name
+		if input.Condition {
+			lead = "given " + input.Name
+		}
+		if input.Value == nil {
+			t.line(depth, unstyled, lead)
+		} else {
+			t.value(depth, unstyled, lead+" = ", input.Value)
+		}
+		t.place(depth+1, map[project.InputKind]string{
+			project.StatedValue:  "set at ",
+			project.DefaultValue: "the default at ",
+			project.StatedFact:   "a fact stated at ",
+			project.ProfileFact:  "a fact in the profile of the platform named at ",
+			project.Helper:       "defined at ",
+		}[input.Kind], input.Place)
+		t.inputs(depth+1, input.Inputs)
+	}
+}
+
+func (t *storyteller) place(depth int, lead string, place explain.Place) {
+	if place.File != "" {
+		t.line(depth, unstyled, lead+place.Pos().String())
+	}
+	if place.Text != "" {
+		t.line(depth, t.palette.Dim, fmt.Sprintf("%d │ %s", place.Line, place.Text))
+	}
+}
+
+// value writes a short value after lead, and a long one below it.
+func (t *storyteller) value(depth int, style func(string) string, lead string, value *doc.Node) {
+	var block string
+	switch inline := value.String(); {
+	case value.Str() == diff.Hidden:
+		t.line(depth, style, lead+diff.Hidden)
+		return
+	case strings.Contains(strings.TrimSpace(value.Str()), "\n"):
+		block = value.Str()
+	case len(inline) > maxInline && value.Text() == "":
+		block = string(yamlio.Append(nil, value))
+	default:
+		t.line(depth, style, lead+inline)
+		return
+	}
+	t.line(depth, style, strings.TrimSpace(lead))
+	lines := strings.Split(strings.TrimSuffix(block, "\n"), "\n")
+	for _, line := range lines[:min(len(lines), maxValueLines)] {
+		t.line(depth+2, style, line)
+	}
+	if more := len(lines) - maxValueLines; more > 0 {
+		t.line(depth+2, t.palette.Dim, "... and "+Count(more, "more line"))
+	}
+}
