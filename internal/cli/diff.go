@@ -18,6 +18,7 @@ import (
 	"sluice.dev/sluice/internal/diff"
 	"sluice.dev/sluice/internal/findings"
 	"sluice.dev/sluice/internal/project"
+	"sluice.dev/sluice/internal/publish/location"
 	"sluice.dev/sluice/internal/publish/oci"
 	"sluice.dev/sluice/internal/render"
 	"sluice.dev/sluice/internal/report"
@@ -80,7 +81,7 @@ func (r *review) run(ctx context.Context, args []string) error {
 	if err != nil && !errors.Is(err, errFailed) {
 		return err
 	}
-	whole := r.reportOf(cmp.Or(r.against, "golden"), &r.compared)
+	whole := r.reportOf(r.baseName(), &r.compared)
 	if err := r.write(whole); err != nil {
 		return err
 	}
@@ -93,6 +94,16 @@ func (r *review) run(ctx context.Context, args []string) error {
 		return errFailed
 	}
 	return err
+}
+
+// baseName is --against without the login that a URL may hold, since reports are passed around.
+func (r *review) baseName() string {
+	if parsed, err := location.Parse(r.against); err == nil {
+		return parsed.String()
+	} else if strings.HasPrefix(r.against, "git+") || strings.Contains(r.against, "://") {
+		return "a malformed location"
+	}
+	return cmp.Or(r.against, "golden")
 }
 
 func (r *review) write(whole *diff.Report) (err error) {
