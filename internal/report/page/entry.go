@@ -4,13 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"sluice.dev/sluice/internal/diff"
-	"sluice.dev/sluice/internal/doc"
 	"sluice.dev/sluice/internal/findings"
 	"sluice.dev/sluice/internal/report"
-	"sluice.dev/sluice/internal/yamlio"
 )
 
 // These keep the page small enough to open. It says what they leave out.
@@ -30,7 +27,6 @@ const (
 // An entry is one change, finding or note, with every environment that it applies to.
 type entry struct {
 	ID    string
-	Mark  mark
 	Scope *scope
 	Open  bool
 
@@ -52,7 +48,7 @@ type entry struct {
 type field struct {
 	Path      string
 	Reordered bool
-	Lines     []diff.Line
+	Lines     []line
 }
 
 // A section holds the entries of one bundle.
@@ -101,10 +97,10 @@ func arrange(entries []*entry, m *matrix, places *scopes) (sections []*section, 
 			omitted++
 			continue
 		}
-		e.ID, e.Mark, e.Scope = fmt.Sprint("entry-", i+1), e.levels[0].mark(0), places.of(e.environments)
+		e.ID, e.Scope = fmt.Sprint("entry-", i+1), places.of(e.environments)
 		size := e.fillFields() + 3 // The heading and the reason take about as much room.
 		lines += size
-		e.Open = size <= openEntryLines && lines <= openPageLines
+		e.Open = !e.isBare() && size <= openEntryLines && lines <= openPageLines
 		m.link(e, e.ID)
 		if byBundle[e.bundle] == nil {
 			byBundle[e.bundle] = &section{Bundle: e.bundle, Column: m.columnOf[e.bundle]}
@@ -123,37 +119,30 @@ func (e *entry) fillFields() (kept int) {
 	fields := slices.Clone(e.Change.Fields)
 	slices.SortStableFunc(fields, func(a, b diff.Field) int { return b.Impact.Rank() - a.Impact.Rank() })
 	for _, f := range fields {
-		lines := slices.Clone(f.Lines)
+		lines := f.Lines
 		if lines == nil {
 			lines = append(linesOf(diff.Deleted, f.Before), linesOf(diff.Added, f.After)...)
 		}
 		fit := min(len(lines), maxEntryLines-kept)
 		kept, e.Cut = kept+fit, e.Cut+len(lines)-fit
-		for i, line := range lines[:fit] {
-			if over := len(line.Text) - maxLineBytes; over > 0 {
-				lines[i].Text = strings.ToValidUTF8(line.Text[:maxLineBytes], "") + "… and " + report.Count(over, "more byte")
-			}
-		}
 		if kept < maxEntryLines || fit > 0 {
-			e.Fields = append(e.Fields, field{f.Path, f.Reordered, lines[:fit]})
+			e.Fields = append(e.Fields, field{f.Path, f.Reordered, newLines(lines[:fit])})
 		}
 	}
 	return kept
 }
 
-func linesOf(op diff.Op, value *doc.Node) []diff.Line {
-	if value == nil {
-		return nil
-	}
-	whole := value.Str()
-	if !strings.Contains(strings.TrimSpace(whole), "\n") {
-		whole = string(yamlio.Append(nil, value))
-	}
-	var lines []diff.Line
-	for text := range strings.Lines(whole) {
-		lines = append(lines, diff.Line{Op: op, Text: strings.TrimSuffix(text, "\n")})
-	}
-	return lines
+// Marks returns the entry's levels.
+func (e *entry) Marks() []mark {
+	var own counts
+	own.add(e.levels...)
+	return own.marks()
+}
+
+// isBare reports whether the heading says it all, as for most objects that come or go.
+func (e *entry) isBare() bool {
+	c := e.Change
+	return c != nil && len(c.Fields)+len(c.Highlights) == 0 && c.Reason == "" && c.MovedFrom == ""
 }
 
 // Concerns returns the kinds of a change's highlights, each once.

@@ -19,7 +19,7 @@ const (
 	boxPadding = 10
 	lineHeight = 17
 	charWidth  = 7
-	minWidth   = 360
+	minWidth   = 362
 )
 
 // maxOrders is how many graphs are drawn, and maxOpenOrders how many of them start open.
@@ -79,8 +79,10 @@ type box struct {
 // An arrow ends at the line of a box that gives its reason.
 type arrow struct {
 	Needs, Reason, Sentence string
-	Y                       int
 	Path                    string
+	Y                       int
+	// Wrapped puts the reason on a line of its own, as it does not fit beside Needs.
+	Wrapped bool
 }
 
 func draw(graph gitops.Graph) drawing {
@@ -91,21 +93,20 @@ func draw(graph gitops.Graph) drawing {
 	lanes, count := assignLanes(order, graph.Edges)
 	d := drawing{Left: (count+1)*laneWidth + 1, Height: 1}
 	d.BoxWidth = minWidth - d.Left
-	fit := func(text string) {
-		d.BoxWidth = max(d.BoxWidth, utf8.RuneCountInString(text)*charWidth+2*boxPadding)
-	}
 	titles := map[string]int{}
 	for _, bundle := range order {
 		b := box{Bundle: bundle, Top: d.Height, Height: boxHeight}
 		titles[bundle] = b.Top + boxHeight/2
-		fit(bundle)
+		d.BoxWidth = max(d.BoxWidth, widthOf(bundle))
 		for _, edge := range graph.Edges {
 			if edge.Bundle != bundle {
 				continue
 			}
 			a := arrow{Needs: edge.Needs, Reason: reason(edge), Sentence: edge.String(), Y: b.Top + b.Height + 4}
 			a.Path = route(d.Left, d.Left-(lanes[edge.Needs]+1)*laneWidth-laneWidth/2, titles[edge.Needs], a.Y)
-			fit(a.Needs + " · " + a.Reason)
+			if a.Wrapped = widthOf(a.Needs+" · "+a.Reason) > d.BoxWidth; a.Wrapped {
+				d.BoxWidth, b.Height = max(d.BoxWidth, widthOf(a.Reason)), b.Height+lineHeight
+			}
 			b.Arrows, b.Height = append(b.Arrows, a), b.Height+lineHeight
 		}
 		d.Boxes, d.Height = append(d.Boxes, b), b.Top+b.Height+boxGap
@@ -113,6 +114,9 @@ func draw(graph gitops.Graph) drawing {
 	d.Width = d.Left + d.BoxWidth + 1
 	return d
 }
+
+// widthOf returns the width of a box that holds text.
+func widthOf(text string) int { return utf8.RuneCountInString(text)*charWidth + 2*boxPadding }
 
 // assignLanes gives short spans the inner lanes, and shares a lane between spans that do not overlap.
 func assignLanes(order []string, edges []gitops.Edge) (lanes map[string]int, count int) {
@@ -154,6 +158,6 @@ func reason(edge gitops.Edge) string {
 	case gitops.CRD:
 		return "CRD " + edge.Subject
 	default:
-		return "listed in `after`"
+		return "in its after list"
 	}
 }

@@ -35,7 +35,7 @@ func (l level) mark(count int) mark {
 		widens:    {Class: "notable", Label: "new rights"},
 		restarts:  {Class: "restart", Label: "restarts pods"},
 		warns:     {Class: "warning", Label: "warning"},
-		harmless:  {Class: "none", Label: "no disruption"},
+		harmless:  {Class: "none", Label: "no impact"},
 	}[l]
 	m.Count = count
 	return m
@@ -78,21 +78,24 @@ func (c *counts) marks() []mark {
 	return marks
 }
 
-// levelsOf returns a change's impact and, if it adds rights or privileges, that too.
+// levelsOf returns a change's impact, and whether it adds rights. One that does is not harmless.
 func levelsOf(change diff.Change) []level {
-	impact := harmless
+	var found []level
 	switch change.Impact {
 	case diff.DataLoss:
-		impact = losesData
+		found = append(found, losesData)
 	case diff.Recreate:
-		impact = recreates
+		found = append(found, recreates)
 	case diff.Restart:
-		impact = restarts
+		found = append(found, restarts)
 	}
 	if slices.ContainsFunc(change.Highlights, func(h diff.Highlight) bool { return h.Concern != diff.Image }) {
-		return []level{impact, widens}
+		found = append(found, widens)
 	}
-	return []level{impact}
+	if found == nil {
+		return []level{harmless}
+	}
+	return found
 }
 
 func levelOf(finding findings.Finding) level {

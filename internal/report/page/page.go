@@ -45,7 +45,8 @@ type view struct {
 
 // Write writes the page. The same report gives the same bytes. Sources may be nil.
 func Write(w io.Writer, r *diff.Report, sources *report.Sources) error {
-	page, err := template.New("page").Funcs(template.FuncMap{"count": report.Count, "legend": legend}).Parse(layout)
+	functions := template.FuncMap{"count": report.Count, "legend": legend, "phrases": phrases}
+	page, err := template.New("page").Funcs(functions).Parse(layout)
 	if err != nil {
 		return err
 	}

@@ -100,7 +100,7 @@ func TestAFleetWithNothingInCommonKeepsTheWorst(t *testing.T) {
 	assert.Contains(t, html, "1,001 milder items")
 	assert.Contains(t, html, "950 rarer orders")
 	assert.Less(t, len(html), 2<<20)
-	assert.True(t, html == write(t, r), "the same report gave other bytes")
+	assert.Zero(t, strings.Compare(html, write(t, r)), "the same report gave other bytes")
 }
 
 func TestLongValuesAreCutAndSaySo(t *testing.T) {
@@ -109,6 +109,13 @@ func TestLongValuesAreCutAndSaySo(t *testing.T) {
 	}))
 	assert.Regexp(t, `Left out: 10\d more lines`, html)
 	assert.Regexp(t, `é… and 8,?00\d more bytes`, html)
+}
+
+func TestTheChangedPartOfALineIsMarked(t *testing.T) {
+	assert.Equal(t, []line{{diff.Deleted, "web:1.", "28", "-é"}, {diff.Added, "web:1.", "29.1", "-é"}},
+		newLines([]diff.Line{{Op: diff.Deleted, Text: "web:1.28-é"}, {Op: diff.Added, Text: "web:1.29.1-é"}}))
+	assert.Equal(t, []line{{diff.Deleted, "a a", "", ""}, {diff.Added, "a a", " a", ""}},
+		newLines([]diff.Line{{Op: diff.Deleted, Text: "a a"}, {Op: diff.Added, Text: "a a a"}}))
 }
 
 func TestInvisibleCharactersAreSpelledOut(t *testing.T) {
