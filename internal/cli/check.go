@@ -62,6 +62,7 @@ git:REV (golden/ at that revision), published, or a location. With -f it takes a
 	flags.StringVar(&loose.facts, "facts", "", "with -f: a YAML, JSON or CUE `file` of further cluster facts")
 	flags.StringVarP(&loose.namespace, "namespace", "n", "", "with -f: the `namespace` that objects which name none are applied in")
 	flags.StringToStringVar(&loose.severity, "severity", nil, "with -f: `RULE=LEVEL`, where LEVEL is error, warning or off; repeatable")
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("against", a.completeBases))
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("platform", func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
 		return project.Platforms(), cobra.ShellCompDirectiveNoFileComp
 	}))

@@ -44,6 +44,18 @@ func (a *app) completeBundles(_ *cobra.Command, args []string, _ string) ([]stri
 	return names, cobra.ShellCompDirectiveNoFileComp
 }
 
+// completeBases offers the named values of --against, and leaves folders to the shell once none fits.
+func (a *app) completeBases(cmd *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
+	bases := []string{"golden", "published", "git:HEAD"}
+	if cmd.Name() == "diff" {
+		names, _ := a.completeEnvironments(cmd, args, "")
+		for _, name := range names {
+			bases = append(bases, "env:"+name)
+		}
+	}
+	return slices.DeleteFunc(bases, func(base string) bool { return !strings.HasPrefix(base, prefix) }), cobra.ShellCompDirectiveDefault
+}
+
 func isCompletion(cmd *cobra.Command) bool {
 	return cmd != nil && strings.HasPrefix(cmd.Name(), cobra.ShellCompRequestCmd)
 }

@@ -54,6 +54,7 @@ a location, or env:NAME (another environment of the project).`,
 		},
 	}
 	cmd.Flags().StringVar(&against, "against", "", "compare with `BASE` instead of golden/")
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("against", a.completeBases))
 	registry.register(cmd)
 	return offerFormats(reportsFindings(cmd), formatMarkdown, formatHTML)
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -147,6 +148,9 @@ func (p *publication) send(ctx context.Context, root string) error {
 	progress := p.showProgress("Contacting the targets of "+report.Count(len(releases), "environment"), 0)
 	p.document.Targets, err = publish.Run(ctx, releases, p.options)
 	progress.end()
+	if err != nil && ctx.Err() != nil && !slices.ContainsFunc(p.document.Targets, func(r publish.Result) bool { return r.Status == publish.Published }) {
+		return err // Interrupted, with no target to tell of.
+	}
 	if errors.Is(err, publish.ErrGate) {
 		err = nil // The findings say why.
 	}
