@@ -24,6 +24,17 @@ func (v located) inner(child cue.Value) located {
 	return located{child, append(slices.Clip(v.scopes), v.Value)}
 }
 
+// Expr is [cue.Value.Expr], which evaluates each conjunct on its own and can
+// panic on a struct with patterns. The trace then ends at that value.
+func (v located) Expr() (op cue.Op, args []cue.Value) {
+	defer func() {
+		if recover() != nil {
+			op, args = cue.NoOp, nil
+		}
+	}()
+	return v.Value.Expr()
+}
+
 // settled returns v with its default taken. Only a disjunction needs that.
 func (v located) settled() cue.Value {
 	if v.Kind() != cue.BottomKind {

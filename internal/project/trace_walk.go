@@ -63,23 +63,27 @@ func (w *walk) trace(path doc.Path) Trace {
 	if v.isComposite() {
 		return trace // Its node has the line that spells it out.
 	}
-	// A value that was passed through whole was put here by the nearest line around it.
-	candidates := []located{deciding(v)}
+	if source := w.writer(v, path); source != nil {
+		trace.Pos, trace.Inputs = w.at(source), distinct(append(trace.Inputs, w.conditions(source, v)...))
+	}
+	return trace
+}
+
+// writer returns the declaration that put the scalar v at path. For an
+// input that was passed through whole, that is the nearest one around it.
+func (w *walk) writer(v located, path doc.Path) ast.Node {
+	isOwn := func(source ast.Node) bool { return w.filledBy[source] == nil && w.at(source).Known() }
+	if source := deciding(v).Source(); isOwn(source) {
+		return source
+	}
 	for i, outer := range slices.Backward(v.scopes) {
 		for _, part := range conjuncts(located{Value: outer}) {
-			if part.follow(path[i:]).isData() {
-				candidates = append(candidates, part)
+			if isOwn(part.Source()) && part.follow(path[i:]).isData() {
+				return part.Source()
 			}
 		}
 	}
-	for _, candidate := range candidates {
-		if source := candidate.Source(); w.filledBy[source] == nil && w.at(source).Known() {
-			trace.Pos = w.at(source)
-			trace.Inputs = distinct(append(trace.Inputs, w.conditions(source, v)...))
-			break
-		}
-	}
-	return trace
+	return nil
 }
 
 // traceLabel traces the key of the field at path, if that is computed.
