@@ -7,6 +7,7 @@ import (
 
 	"cuelang.org/go/cue/ast"
 	"cuelang.org/go/cue/build"
+	"cuelang.org/go/cue/cuecontext"
 	"cuelang.org/go/cue/format"
 	"cuelang.org/go/cue/token"
 
@@ -96,7 +97,7 @@ func (w *walk) imported(spec *ast.ImportSpec) located {
 	root := w.value.BuildInstance()
 	for _, importer := range append(root.Dependencies(), root) {
 		if pkg := importer.LookupImport(path); pkg != nil {
-			return located{Value: w.value.Context().BuildInstance(pkg)}
+			return located{Value: cuecontext.New().BuildInstance(pkg)}
 		}
 	}
 	return located{}

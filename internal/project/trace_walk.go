@@ -207,10 +207,10 @@ func (w *walk) narrowed(whole Input, v located) Input {
 
 // subscripts returns what picks an entry on the way to v, as #values.size does in _sizes[#values.size].cpu.
 func (w *walk) subscripts(v located) []Input {
-	switch op, args := v.Expr(); {
-	case op == cue.IndexOp:
+	switch op, args := v.Expr(); op {
+	case cue.IndexOp:
 		return append(w.subscripts(v.with(args[0])), w.operands(v.with(args[1]))...)
-	case op == cue.SelectorOp:
+	case cue.SelectorOp:
 		if _, selects := expression(v.Source()).(*ast.SelectorExpr); selects {
 			return w.subscripts(v.with(args[0]))
 		}
