@@ -18,11 +18,12 @@ func readJSON(file string, text []byte) (documents []Document, isJSON bool) {
 	r.decoder.UseNumber()
 	for r.decoder.More() {
 		start := r.decoder.InputOffset()
+		line := r.pos.Line + bytes.Count(text[r.offset:start], []byte("\n"))
 		root, err := r.value(0)
 		if err != nil {
 			return nil, false
 		}
-		documents = append(documents, Document{Root: root, Duplicates: r.duplicates, Text: text[start:r.decoder.InputOffset()]})
+		documents = append(documents, Document{Root: root, Duplicates: r.duplicates, Text: text[start:r.decoder.InputOffset()], Line: line})
 		r.duplicates = nil
 	}
 	return documents, len(bytes.TrimSpace(text[r.decoder.InputOffset():])) == 0

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -22,6 +23,18 @@ type Document struct {
 	Duplicates []Duplicate
 	// Text is the document as it was written, in UTF-8 with LF line ends, from its separator on.
 	Text []byte
+	// Line is the line of the file on which Text starts.
+	Line int
+
+	// simple says that a blockReader read the document, and ambiguous lists the lines that it found not portable.
+	simple    bool
+	ambiguous []int
+}
+
+// Portable reports whether the values on the lines from first to last are certain to mean the same to YAML 1.1 and
+// 1.2, also after being written again as YAML or JSON. That rules out anchors, bare dates and yes, nulls, and more.
+func (d Document) Portable(first, last int) bool {
+	return d.simple && !slices.ContainsFunc(d.ambiguous, func(line int) bool { return first <= line && line <= last })
 }
 
 // A Duplicate is a key that one map has twice.
@@ -112,6 +125,14 @@ func split(text []byte) []part {
 var directives = regexp.MustCompile(`\A(?:(?:%YAML .*|[ \t]*(?:#.*)?)\n)*\z`)
 
 func (p part) parse(file string, aliased *expansion) (Document, error) {
+	if document, ok := p.readBlock(file); ok {
+		return document, nil
+	}
+	return p.parseAny(file, aliased)
+}
+
+// parseAny reads any YAML, with the library.
+func (p part) parseAny(file string, aliased *expansion) (Document, error) {
 	if directives.Match(p.text) {
 		return Document{}, nil
 	}
@@ -132,7 +153,7 @@ func (p part) parse(file string, aliased *expansion) (Document, error) {
 	if c.templated > 0 {
 		return Document{}, templateFinding(doc.Pos{File: file, Line: c.templated})
 	}
-	return Document{Root: node, Duplicates: c.duplicates, Text: p.text}, err
+	return Document{Root: node, Duplicates: c.duplicates, Text: p.text, Line: p.offset + 1}, err
 }
 
 var (
