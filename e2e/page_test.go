@@ -165,7 +165,7 @@ func TestPage(t *testing.T) {
 		change := fieldChange(markup, markup, markup, diff.None)
 		change.MovedFrom, change.Object.Kind, change.Object.Namespace = markup, markup, markup
 		change.Fields = append(change.Fields, diff.Field{Path: markup, Lines: []diff.Line{{Op: diff.Added, Text: markup}, {Op: diff.Context, Text: markup}}})
-		added := diff.Change{Bundle: markup, Action: diff.Add, Reason: markup, Highlights: []diff.Highlight{{Concern: diff.RBAC, Text: markup}}}
+		added := diff.Change{Bundle: markup, Action: diff.Add, Content: doc.String(markup), Reason: markup, Highlights: []diff.Highlight{{Concern: diff.RBAC, Text: markup}}}
 		browser.Open(t, pageOf(t, &diff.Report{
 			Base: markup,
 			Environments: []diff.Environment{{
@@ -214,7 +214,7 @@ environment: aws: bundles: mlx: values: unknown: true
 		assert.Equal(t, 1, result.Code)
 		browser.Open(t, result.Stdout)
 		text := browser.Eval(t, `document.body.innerText`)
-		for _, want := range []string{"1 change in 1 of 2 environments; 1 failed to render", "<img src=x>", "environments/change.cue:3", "in its after list"} {
+		for _, want := range []string{"1 object changed in 1 of 2 environments; 1 failed to render", "<img src=x>", "environments/change.cue:3", "in its after list"} {
 			assert.Contains(t, text, want)
 		}
 	})

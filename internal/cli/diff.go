@@ -83,6 +83,9 @@ func (r *review) run(ctx context.Context, args []string) error {
 		return err
 	}
 	whole := r.reportOf(r.baseName(), &r.compared)
+	if err != nil && whole.Differs() {
+		r.note() // Parts the findings from the changes.
+	}
 	if err := r.write(whole); err != nil {
 		return err
 	}

@@ -21,6 +21,12 @@ var (
 	secretManifest = regexp.MustCompile(`(?s)kind\\?"?: *\\?["']?Secret\b.*(data|stringData)\\?"?:|(data|stringData)\\?"?:.*kind\\?"?: *\\?["']?Secret\b`)
 	// setting splits a line into what leads up to a value, the name in that, and the value.
 	setting = regexp.MustCompile(`^([\s#;/"'-]*(?:export )?([\w.-]+)["']?\s*[:=]\s*)(.*)$`)
+	// element matches an XML element that holds only text.
+	element = regexp.MustCompile(`<([\w.:-]+)[^<>]*>([^<>]+)</`)
+	// login matches a credential that a command sends with a request.
+	login = regexp.MustCompile(`(?i:authorization)\\?["']?[:= ]+\\?["']?(?i:basic|bearer|token) +\w|\bcurl\b.* (-u|--user) ?["']?[^\s:]+:\w`)
+	// encodedPEM matches base64 that starts with "-----BEGIN".
+	encodedPEM = regexp.MustCompile(`LS0tLS1CRUdJTi[A-Za-z0-9+/]{26}`)
 	// pointer matches a value that only says where a credential is, or whether there is one.
 	pointer = regexp.MustCompile(`^["']?(|true|false|null|/[a-z./_-]+|\$[({][\w.]+[)}]|\{\{.*\}\}|[{\[])["']?,?$`)
 )
@@ -41,8 +47,11 @@ func (c *censor) learn(o *objects.Object) {
 			if plain, err := base64.StdEncoding.DecodeString(text); values == "data" && err == nil {
 				text = string(plain)
 			}
+			text = strings.TrimSpace(text)
+			// Under a key that says nothing, a value counts if it looks like a token.
+			isTelling := secretKey.MatchString(field.Key) || credential.Named("token", text)
 			// A short value, or a plain word, would match by chance.
-			if text = strings.TrimSpace(text); secretKey.MatchString(field.Key) && len(text) >= 8 && strings.Trim(text, "abcdefghijklmnopqrstuvwxyz") != "" {
+			if isTelling && len(text) >= 8 && strings.Trim(text, "abcdefghijklmnopqrstuvwxyz") != "" {
 				c.known = append(c.known, text, base64.StdEncoding.EncodeToString([]byte(text)))
 			}
 		}
@@ -97,7 +106,7 @@ func (c *censor) fields(name string, n *doc.Node) *doc.Node {
 			fields[i].Value = c.node(n.Get("name").Str(), field.Value)
 		case key == "value":
 			fields[i].Value = c.node(name, field.Value)
-		case key == "encryptedData", key == "stringData", key == "data" && n.Get("kind").Str() == "Secret":
+		case key == "encryptedData", key == "binaryData", key == "stringData", key == "data" && n.Get("kind").Str() == "Secret":
 			if fields[i].Value = field.Value.Update(hide, doc.Each); field.Value.Kind() != doc.MapKind {
 				fields[i].Value = hide(field.Value)
 			}
@@ -120,7 +129,18 @@ func (c *censor) fields(name string, n *doc.Node) *doc.Node {
 
 // isCredential goes by the name alone where that is telling, since a password may look like anything.
 func isCredential(name, text string) bool {
-	return credential.Named(name, text) || credential.Named(name, "anything") && !pointer.MatchString(strings.TrimSpace(text))
+	return credential.Named(name, text) || credential.Named(strings.TrimSuffix(name, "s"), text) || credential.Named(name, "anything") && !pointer.MatchString(strings.TrimSpace(text))
+}
+
+// holdsCredential reports whether a line has one anywhere in it.
+func holdsCredential(line string) bool {
+	isKey := func(encoded string) bool {
+		plain, _ := base64.StdEncoding.DecodeString(encoded) // The pattern matches only base64.
+		return strings.Contains(string(plain), "PRIVATE")
+	}
+	return credential.In(strings.TrimLeft(line, " \t#;/")) != "" || login.MatchString(line) ||
+		slices.ContainsFunc(encodedPEM.FindAllString(line, -1), isKey) ||
+		slices.ContainsFunc(element.FindAllStringSubmatch(line, -1), func(match []string) bool { return isCredential(match[1], match[2]) })
 }
 
 // text censors line by line, and keeps the number of lines.
@@ -131,7 +151,7 @@ func (c *censor) text(text string) string {
 		}
 	}
 	all := strings.Split(text, "\n")
-	inKey, blockIndent, lastName := false, -1, ""
+	inKey, blockIndent, lastName, heading := false, -1, "", ""
 	for i, line := range all {
 		indent := len(line) - len(strings.TrimLeft(line, " \t"))
 		if inKey = inKey || strings.Contains(line, "PRIVATE KEY") && strings.Contains(line, "-----BEGIN"); inKey || blockIndent >= 0 && (indent > blockIndent || line == "") {
@@ -141,6 +161,12 @@ func (c *censor) text(text string) string {
 		var lead, name, rest string
 		if match := setting.FindStringSubmatch(line); match != nil {
 			lead, name, rest = match[1], match[2], strings.Trim(match[3], "\r ")
+			if heading = ""; rest == "" {
+				heading = name
+			}
+		} else if item := strings.TrimLeft(line, " \t-"); heading != "" && len(item) < len(line) {
+			// A list's item, or a value on a line of its own.
+			lead, name, rest = line[:len(line)-len(item)], heading, strings.Trim(item, "\r \"'")
 		}
 		switch bare := strings.Trim(rest, `"',`); name {
 		case "name":
@@ -153,8 +179,8 @@ func (c *censor) text(text string) string {
 			blockIndent = indent
 		case isCredential(name, rest):
 			all[i] = lead + Hidden
-		case credential.In(strings.TrimLeft(line, " \t#;/")) == "":
-		case credential.In(lead) == "" && len(all) > 1:
+		case !holdsCredential(line):
+		case !holdsCredential(lead) && len(all) > 1:
 			all[i] = lead + Hidden
 		default:
 			all[i] = Hidden

@@ -54,6 +54,8 @@ type Change struct {
 	Highlights []Highlight `json:"highlights,omitempty"`
 	// Fields is never nil. It is empty for an object that is added, removed or only moved.
 	Fields []Field `json:"fields"`
+	// Content is an added object. What may be secret in it is replaced by [Hidden].
+	Content *doc.Node `json:"content,omitempty"`
 }
 
 // A Field is one value that differs.

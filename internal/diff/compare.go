@@ -145,8 +145,9 @@ func (c *comparison) change(before, after *objects.Object) (change Change, diffe
 		change.Impact, change.Reason = removal(before, c.agent())
 		return change, true
 	case before == nil:
-		change.Action = Add
-		for _, found := range highlights(&objects.Object{}, c.censor.object(after)) {
+		shown := c.censor.object(after)
+		change.Action, change.Content = Add, c.shared(Field{After: shown.Root}).After
+		for _, found := range highlights(&objects.Object{}, shown) {
 			change.Highlights = append(change.Highlights, found.Highlight)
 		}
 		return change, true

@@ -1,6 +1,7 @@
 package diff_test
 
 import (
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -63,26 +64,38 @@ func paths(change diff.Change) []string {
 
 func TestFieldsAndImpact(t *testing.T) {
 	const container = "containers[name=web]."
+	limited := strings.Replace(deployment(), "args:", "resources: {limits: {memory: 1024Mi}}, args:", 1)
+	statefulSet := object("apps/v1", "StatefulSet",
+		"spec: {replicas: 3, persistentVolumeClaimRetentionPolicy: {whenScaled: Delete}, volumeClaimTemplates: [{spec: {}}], "+template+"}")
 	for name, c := range map[string]struct {
 		text, from, to, path string
 		impact               diff.Impact
 		reason               string
 	}{
-		"scale":        {deployment(), "replicas: 1", "replicas: 2", "spec.replicas", diff.None, ""},
-		"selector":     {deployment(), "app: web", "app: new", "spec.selector.matchLabels.app", diff.Recreate, "refuses"},
-		"new variable": {deployment(), "env: [", "env: [{name: C}, ", container + "env[name=C]", diff.Restart, "replaced"},
-		"env order":    {deployment(), "{name: A, value: x}, {name: B, value: z}", "{name: B, value: z}, {name: A, value: x}", container + "env", diff.Restart, ""},
-		"args order":   {deployment(), "[a, b]", "[b, a]", container + "args", diff.Restart, ""},
-		"first label":  {deployment(), "namespace: shop", "namespace: shop, labels: {team: ml}", "metadata.labels.team", diff.None, ""},
-		"on delete":    {object("apps/v1", "DaemonSet", "spec: {updateStrategy: {type: OnDelete}, "+template+"}"), "web:1", "web:2", container + "image", diff.None, "OnDelete"},
-		"job":          {object("batch/v1", "Job", "spec: {"+template+"}"), "web:1", "web:2", container + "image", diff.Recreate, "fixed"},
-		"cron job":     {object("batch/v1", "CronJob", "spec: {jobTemplate: {spec: {"+template+"}}}"), "web:1", "web:2", "spec.jobTemplate.spec.template.spec." + container + "image", diff.None, "next one"},
-		"claim":        {object("v1", "PersistentVolumeClaim", "spec: {storageClassName: a}"), "Name: a", "Name: b", "spec.storageClassName", diff.Recreate, "data deleted"},
-		"version":      {object("autoscaling/v1", "HorizontalPodAutoscaler", "spec: {}"), "/v1", "/v2", "apiVersion", diff.None, ""},
-		"group":        {object("extensions/v1beta1", "Ingress", "spec: {}"), "extensions/v1beta1", "networking.k8s.io/v1", "apiVersion", diff.None, ""},
-		"protocol":     {object("v1", "Service", "spec: {ports: [{port: 53}]}"), "[", "[{port: 53, protocol: UDP}, ", "spec.ports[port=53/UDP]", diff.None, ""},
-		"insertion":    {object("a.io/v1", "A", "spec: {rules: [{a: 1}, {a: 2}]}"), "[", "[{a: 0}, ", "spec.rules[0]", diff.None, ""},
-		"stale pods":   {object("v1", "ConfigMap", "data: {k: old}") + deployment(), "old", "new", "data.k", diff.None, "Deployment web use it and will not restart"},
+		"scale":         {deployment(), "replicas: 1", "replicas: 2", "spec.replicas", diff.None, ""},
+		"selector":      {deployment(), "app: web", "app: new", "spec.selector.matchLabels.app", diff.Recreate, "refuses"},
+		"new variable":  {deployment(), "env: [", "env: [{name: C}, ", container + "env[name=C]", diff.Restart, "replaced"},
+		"env order":     {deployment(), "{name: A, value: x}, {name: B, value: z}", "{name: B, value: z}, {name: A, value: x}", container + "env", diff.Restart, ""},
+		"args order":    {deployment(), "[a, b]", "[b, a]", container + "args", diff.Restart, ""},
+		"first label":   {deployment(), "namespace: shop", "namespace: shop, labels: {team: ml}", "metadata.labels.team", diff.None, ""},
+		"on delete":     {object("apps/v1", "DaemonSet", "spec: {updateStrategy: {type: OnDelete}, "+template+"}"), "web:1", "web:2", container + "image", diff.None, "OnDelete"},
+		"job":           {object("batch/v1", "Job", "spec: {"+template+"}"), "web:1", "web:2", container + "image", diff.Recreate, "fixed"},
+		"cron job":      {object("batch/v1", "CronJob", "spec: {jobTemplate: {spec: {"+template+"}}}"), "web:1", "web:2", "spec.jobTemplate.spec.template.spec." + container + "image", diff.None, "next one"},
+		"claim":         {object("v1", "PersistentVolumeClaim", "spec: {storageClassName: a}"), "Name: a", "Name: b", "spec.storageClassName", diff.Recreate, "data deleted"},
+		"version":       {object("autoscaling/v1", "HorizontalPodAutoscaler", "spec: {}"), "/v1", "/v2", "apiVersion", diff.None, ""},
+		"group":         {object("extensions/v1beta1", "Ingress", "spec: {}"), "extensions/v1beta1", "networking.k8s.io/v1", "apiVersion", diff.None, ""},
+		"protocol":      {object("v1", "Service", "spec: {ports: [{port: 53}]}"), "[", "[{port: 53, protocol: UDP}, ", "spec.ports[port=53/UDP]", diff.None, ""},
+		"insertion":     {object("a.io/v1", "A", "spec: {rules: [{a: 1}, {a: 2}]}"), "[", "[{a: 0}, ", "spec.rules[0]", diff.None, ""},
+		"scale to zero": {deployment(), "replicas: 1", "replicas: 0", "spec.replicas", diff.None, "All its pods stop"},
+		"scale down":    {statefulSet, "replicas: 3", "replicas: 2", "spec.replicas", diff.DataLoss, "whenScaled"},
+		"scale up":      {statefulSet, "replicas: 3", "replicas: 4", "spec.replicas", diff.None, ""},
+		"same quantity": {limited, "1024Mi", "1Gi", container + "resources.limits.memory", diff.None, "restarts no pod"},
+		"new quantity":  {limited, "1024Mi", "1G", container + "resources.limits.memory", diff.Restart, ""},
+		"same number":   {strings.Replace(deployment(), "value: x", "value: 1000m", 1), "1000m", `"1"`, container + "env[name=A].value", diff.Restart, ""},
+		"empty list":    {deployment(), "containers:", "tolerations: [], containers:", "tolerations", diff.None, "restarts no pod"},
+		"default":       {deployment(), "containers:", "dnsPolicy: ClusterFirst, containers:", "dnsPolicy", diff.None, "restarts no pod"},
+		"no default":    {deployment(), "containers:", "dnsPolicy: Default, containers:", "dnsPolicy", diff.Restart, ""},
+		"stale pods":    {object("v1", "ConfigMap", "data: {k: old}") + deployment(), "old", "new", "data.k", diff.None, "Deployment web use it and will not restart"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			changes := edit(t, c.text, c.from, c.to)
@@ -177,16 +190,27 @@ func TestNoSecretIsKept(t *testing.T) {
 		"joined flag":  pod("args: [--password=VALUE]"),
 		"address":      pod(`env: [{name: DB, value: "postgres://u:VALUE@db/x"}]`),
 		"copy":         object("v1", "Secret", "stringData: {token: VALUE}") + pod("args: [VALUE]"),
+		"unnamed copy": object("v1", "Secret", "stringData: {a: VALUE}") + pod("args: [VALUE]"),
 		"line":         config(`a: 1\npassword: VALUE\n`),
 		"comment":      config(`a: 1\n# password: VALUE\n`),
 		"block":        config(`password: |\n  VALUE\n`),
 		"pair":         config(`- name: DB_PASSWORD\n  value: VALUE\n`),
 		"key":          config(`-----BEGIN PRIVATE KEY-----\nVALUE\n-----END PRIVATE KEY-----\n`),
+		"element":      config(`<db>\n  <password>VALUE</password>\n</db>\n`),
+		"header":       config(`set -e\ncurl -H 'Authorization: Basic VALUE' http://x\n`),
+		"login":        pod(`args: ["curl -u admin:VALUE http://x"]`),
+		"items":        config(`tokens:\n- VALUE\n`),
+		"next line":    config(`password:\n  VALUE\n`),
+		"plural":       object("a.io/v1", "A", "spec: {passwords: [VALUE]}"),
+		"binary":       object("v1", "ConfigMap", "binaryData: {store.p12: VALUE}"),
+		"encoded key":  config(`client-key-data: ` + base64.StdEncoding.EncodeToString([]byte("-----BEGIN RSA PRIVATE KEY-----\nA")) + `VALUE\n`),
 		"manifest":     config(`kind: Secret\ndata:\n  k: VALUE\n`),
 	} {
 		t.Run(name, func(t *testing.T) {
 			changes := compare(t, "dev", strings.ReplaceAll(text, "VALUE", before), strings.ReplaceAll(text, "VALUE", after)).Changes
-			shown, err := json.Marshal(changes)
+			added := compare(t, "dev", "", strings.ReplaceAll(text, "VALUE", after)).Changes
+			require.NotNil(t, added[0].Content)
+			shown, err := json.Marshal(append(changes, added...))
 			require.NoError(t, err)
 			assert.Contains(t, string(shown), diff.Hidden)
 			assert.NotContains(t, string(shown), before)
@@ -207,6 +231,21 @@ func TestAFieldThatEnvironmentsShareIsOneGroup(t *testing.T) {
 		got = append(got, fmt.Sprint(group.Environments, group.Impact, paths(group.Change), len(group.Highlights)))
 	}
 	assert.Equal(t, []string{"[a b c]restart[containers[name=web].args containers[name=web].image] 1", "[b]none[spec.replicas] 0", "[c]none[spec.replicas] 0"}, got)
+}
+
+func TestAnAddedObjectIsOneGroupWithEachVersionOfItsContent(t *testing.T) {
+	var report diff.Report
+	var comparer diff.Comparer
+	for i, name := range []string{"a", "b", "c"} {
+		built, input := build(t, name, object("v1", "ConfigMap", fmt.Sprintf("data: {size: s%d}", min(i, 1))), "app")
+		report.Environments = append(report.Environments, comparer.Compare(nil, built, input))
+	}
+	groups := report.Groups()
+	require.Len(t, groups, 1)
+	versions := groups[0].Versions
+	require.Len(t, versions, 2)
+	assert.Equal(t, []string{"b", "c"}, versions[0].Environments)
+	assert.Subset(t, versions[1].From(versions[0]), []diff.Line{{Op: diff.Deleted, Text: "  size: s1"}, {Op: diff.Added, Text: "  size: s0"}})
 }
 
 func BenchmarkEqualTrees(b *testing.B) {

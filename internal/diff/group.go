@@ -6,12 +6,46 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"sluice.dev/sluice/internal/doc"
+	"sluice.dev/sluice/internal/yamlio"
 )
 
 // A Group is a change, or some of its fields, that is the same in each of its environments. Change.Environment is empty.
 type Group struct {
 	Change
 	Environments []string
+	// Versions holds what an added object is in those environments, the commonest first. Change.Content is nil.
+	Versions []Version
+}
+
+// A Version is the content that an added object has in some environments.
+type Version struct {
+	Content      *doc.Node
+	Environments []string
+}
+
+// From returns a line diff from another version's YAML to v's.
+func (v Version) From(other Version) []Line {
+	yaml := func(n *doc.Node) value {
+		text := doc.String(string(yamlio.Append(nil, n)))
+		return value{text, text}
+	}
+	return textDiff(yaml(other.Content), yaml(v.Content))
+}
+
+// include adds an environment, and its content if the object is new there.
+func (g *Group) include(environment string, content *doc.Node) {
+	g.Environments = append(g.Environments, environment)
+	if content == nil {
+		return
+	}
+	// A Comparer keeps one copy of equal contents.
+	i := slices.IndexFunc(g.Versions, func(v Version) bool { return v.Content == content })
+	if i < 0 {
+		i, g.Versions = len(g.Versions), append(g.Versions, Version{Content: content})
+	}
+	g.Versions[i].Environments = append(g.Versions[i].Environments, environment)
 }
 
 // Groups tells each change once, worst first. Where environments share only some of an object's changed fields,
@@ -20,6 +54,7 @@ func (r *Report) Groups() []Group {
 	var groups []Group
 	index := map[string]int{}
 	for _, part := range r.parts() {
+		slices.SortStableFunc(part.Versions, func(a, b Version) int { return len(b.Environments) - len(a.Environments) })
 		key := part.subject() + strings.Join(part.Environments, " ")
 		if i, seen := index[key]; seen {
 			groups[i].absorb(part.Change)
@@ -47,7 +82,7 @@ func (r *Report) parts() []Group {
 					i, index[key] = len(parts), len(parts)
 					parts = append(parts, Group{Change: part})
 				}
-				parts[i].Environments = append(parts[i].Environments, env.Name)
+				parts[i].include(env.Name, change.Content)
 			}
 		}
 	}
@@ -55,7 +90,7 @@ func (r *Report) parts() []Group {
 }
 
 func (c Change) split() []Change {
-	c.Environment = ""
+	c.Environment, c.Content = "", nil
 	if len(c.Fields) == 0 {
 		return []Change{c}
 	}

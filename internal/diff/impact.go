@@ -37,6 +37,9 @@ func (c *comparison) judge(before, after *objects.Object, fields []Field) {
 	for i, field := range fields {
 		if keys := keysOf(field.path); inTemplate(after, keys) {
 			fields[i].Impact, fields[i].reason = rollout(after, keys)
+			if template, _ := after.TemplatePath(); len(template) > 0 && isRespelled(keys[len(template):], field) {
+				fields[i].Impact, fields[i].reason = None, "What is only spelled another way restarts no pod."
+			}
 		}
 	}
 	for _, fixed := range c.fixed(before, after) {
@@ -48,6 +51,23 @@ func (c *comparison) judge(before, after *objects.Object, fields []Field) {
 			}
 		}
 	}
+	if i := slices.IndexFunc(fields, func(f Field) bool { return f.Path == "spec.replicas" }); i >= 0 && after.PodSpec() != nil {
+		fields[i].Impact, fields[i].reason = scaling(before, after)
+	}
+}
+
+// scaling says what a workload's new number of replicas does, if that is more than the number says.
+func scaling(before, after *objects.Object) (Impact, string) {
+	from, to := before.Get("spec", "replicas").IntOr(1), after.Get("spec", "replicas").IntOr(1)
+	deletesClaims := after.Get("spec", "volumeClaimTemplates").Len() > 0 &&
+		after.Get("spec", "persistentVolumeClaimRetentionPolicy", "whenScaled").Str() == "Delete"
+	switch {
+	case to < from && deletesClaims:
+		return DataLoss, "The claims of the pods that go are deleted, since their retention policy says `whenScaled: Delete`."
+	case to < from && to == 0:
+		return None, "All its pods stop."
+	}
+	return None, ""
 }
 
 // rollout says what a change at keys, in o's pod template, does to its pods.

@@ -1,6 +1,8 @@
 package diff
 
 import (
+	"slices"
+
 	"sluice.dev/sluice/internal/findings"
 	"sluice.dev/sluice/internal/gitops"
 	"sluice.dev/sluice/internal/tree"
@@ -56,6 +58,32 @@ func (r *Report) Changes() []Change {
 	all := []Change{}
 	for _, env := range r.Environments {
 		all = append(all, env.Changes...)
+	}
+	return all
+}
+
+// Objects returns each changed object once, with its worst impact in any environment and a highlight of each concern.
+// It is what summaries count.
+func (r *Report) Objects() []Change {
+	var all []Change
+	index := map[string]int{}
+	for _, env := range r.Environments {
+		for _, change := range env.Changes {
+			key := change.Bundle + " " + change.Object.APIVersion + " " + change.Object.String()
+			i, seen := index[key]
+			if !seen {
+				i, index[key] = len(all), len(all)
+				all = append(all, Change{Bundle: change.Bundle, Object: change.Object, Impact: None})
+			}
+			if change.Impact.Rank() > all[i].Impact.Rank() {
+				all[i].Impact = change.Impact
+			}
+			for _, highlight := range change.Highlights {
+				if !slices.ContainsFunc(all[i].Highlights, func(h Highlight) bool { return h.Concern == highlight.Concern }) {
+					all[i].Highlights = append(all[i].Highlights, highlight)
+				}
+			}
+		}
 	}
 	return all
 }

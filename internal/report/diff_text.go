@@ -10,7 +10,7 @@ import (
 // maxTextFieldLines keeps one field, such as a CRD's new version, from burying the rest.
 const maxTextFieldLines = 100
 
-// Diff returns a report's changes for a terminal, each once and the worst first. It leaves out the findings and the summary.
+// Diff returns a report's changes for a terminal, each once and the worst run. It leaves out the findings and the summary.
 func (p Palette) Diff(r *diff.Report) string {
 	var text strings.Builder
 	if notes := diffNotes(r); len(notes) > 0 {
@@ -29,8 +29,8 @@ func (p Palette) Diff(r *diff.Report) string {
 			text.WriteString(heading)
 			previous = heading
 		}
-		fmt.Fprintf(&text, "  in %s\n", Printable(all.where(run[0].Environments)))
-		for _, highlight := range run[0].Highlights {
+		fmt.Fprintf(&text, "  in %s\n", Printable(all.where(run.Environments)))
+		for _, highlight := range run.Highlights {
 			fmt.Fprintf(&text, "    %s %s\n", p.Warning("! "+string(highlight.Concern)+":"), Printable(highlight.Text))
 		}
 		for _, line := range run.body(maxTextFieldLines) {
@@ -44,19 +44,18 @@ func (p Palette) Diff(r *diff.Report) string {
 }
 
 func (p Palette) diffHeading(run diffRun) string {
-	first := run[0]
-	label := string(first.Action)
-	switch first.Impact {
+	label := string(run.Action)
+	switch run.Impact {
 	case diff.None:
 		label = p.Bold(label)
 	case diff.Restart:
-		label = p.Warning(label + "[" + string(first.Impact) + "]")
+		label = p.Warning(label + "[" + string(run.Impact) + "]")
 	default:
-		label = p.Error(label + "[" + string(first.Impact) + "]")
+		label = p.Error(label + "[" + string(run.Impact) + "]")
 	}
 	heading := label + " " + p.Bold(Printable(run.subject())) + "\n"
-	if first.MovedFrom != "" {
-		heading += "  It moves here from the bundle " + Printable(first.MovedFrom) + ".\n"
+	if run.MovedFrom != "" {
+		heading += "  " + run.movement() + Printable(run.MovedFrom) + ".\n"
 	}
 	if reason := run.reason(); reason != "" {
 		heading += "  " + Printable(reason) + "\n"

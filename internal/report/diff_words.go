@@ -10,7 +10,7 @@ import (
 	"sluice.dev/sluice/internal/yamlio"
 )
 
-// DiffSummary reads like "3 changes in 2 of 50 environments: 1 data-loss, 2 restart".
+// DiffSummary reads like "3 objects changed in 2 of 50 environments: 1 data-loss, 2 restart".
 // It counts an object once, however many environments change it.
 func DiffSummary(r *diff.Report) string {
 	compared := len(r.Environments) - len(r.Named(diff.Failed))
@@ -23,18 +23,12 @@ func DiffSummary(r *diff.Report) string {
 	if differing := compared - len(r.Named(diff.Unchanged)); differing < compared {
 		where = Number(differing) + " of " + where
 	}
-	worst := map[string]diff.Impact{}
-	for _, change := range r.Changes() {
-		if key := change.Bundle + " " + change.Object.APIVersion + " " + change.Object.String(); change.Impact.Rank() >= worst[key].Rank() {
-			worst[key] = change.Impact
-		}
+	changed, counts := r.Objects(), map[diff.Impact]int{}
+	for _, change := range changed {
+		counts[change.Impact]++
 	}
-	counts := map[diff.Impact]int{}
-	for _, impact := range worst {
-		counts[impact]++
-	}
-	summary := Count(len(worst), "object") + " changed in " + where
-	if tally := tallyImpacts(counts); counts[diff.None] < len(worst) {
+	summary := Count(len(changed), "object") + " changed in " + where
+	if tally := tallyImpacts(counts); counts[diff.None] < len(changed) {
 		summary += ": " + tally
 	}
 	return summary
@@ -102,68 +96,6 @@ func diffNotes(r *diff.Report) []string {
 		notes = append(notes, "In "+all.where(note.Environments)+": "+note.Text)
 	}
 	return notes
-}
-
-// A diffRun is one group, or several that come or go together with the same to say of each.
-type diffRun []diff.Group
-
-func diffRuns(r *diff.Report) []diffRun {
-	isAlike := func(g diff.Group) bool {
-		return g.Action != diff.Modify && g.Impact == diff.None && len(g.Highlights) == 0
-	}
-	var runs []diffRun
-	index := map[string]int{}
-	for _, group := range r.Groups() {
-		if isAlike(group) {
-			key := fmt.Sprint(group.Action, " ", group.Bundle, group.Environments, group.Reason)
-			if i, seen := index[key]; seen {
-				runs[i] = append(runs[i], group)
-				continue
-			}
-			index[key] = len(runs)
-		}
-		runs = append(runs, diffRun{group})
-	}
-	return runs
-}
-
-func (r diffRun) subject() string {
-	if len(r) > 1 {
-		return r[0].Bundle + " › " + Count(len(r), "object")
-	}
-	return r[0].Bundle + " › " + r[0].Object.String()
-}
-
-func (r diffRun) reason() string {
-	if len(r) > 1 && r[0].Reason != "" {
-		return "For each: " + r[0].Reason
-	}
-	return r[0].Reason
-}
-
-// body is the run's objects or fields, as a diff. A field's path is a [diff.Gap] that has text.
-func (r diffRun) body(maxFieldLines int) []diff.Line {
-	var lines []diff.Line
-	if len(r) > 1 {
-		op := map[diff.Action]diff.Op{diff.Add: diff.Added, diff.Remove: diff.Deleted}[r[0].Action]
-		for _, group := range r {
-			lines = append(lines, diff.Line{Op: op, Text: group.Object.String()})
-		}
-	}
-	for _, field := range r[0].Fields {
-		heading, own := diff.Line{Op: diff.Gap, Text: field.Path}, field.Lines
-		if field.Reordered {
-			heading.Text += " (reordered)"
-		}
-		if own == nil {
-			own = append(valueLines(diff.Deleted, field.Before), valueLines(diff.Added, field.After)...)
-		}
-		if len(own) > maxFieldLines {
-			own = append(own[:maxFieldLines:maxFieldLines], leftOut(len(own)-maxFieldLines))
-		}
-		lines = append(append(lines, heading), own...)
-	}
-	return lines
 }
 
 func leftOut(lines int) diff.Line {

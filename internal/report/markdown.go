@@ -27,7 +27,7 @@ const (
 const commentMarker = "<!-- sluice diff -->"
 
 // Markdown returns a report as a pull request comment that GitHub accepts: a summary, the findings,
-// and the changes with the worst first. It ends by saying what did not fit.
+// and the changes with the worst run. It ends by saying what did not fit.
 func Markdown(r *diff.Report) string {
 	var page comment
 	summary := DiffSummary(r)
@@ -61,6 +61,7 @@ type comment struct{ strings.Builder }
 
 // add writes text if the comment stays within limit.
 func (c *comment) add(text string, limit int) (fits bool) {
+	text = Inert(text) // A job may print the comment in its log.
 	if fits = c.Len()+len(text) <= limit; fits {
 		c.WriteString(text)
 	}
@@ -95,12 +96,13 @@ func (c *comment) changes(all fleet, runs []diffRun) (omitted []string) {
 	unfenced, unlisted, total := 0, map[diff.Impact]int{}, 0
 	for i, run := range runs {
 		if total > 0 || !c.add(headings[i], maxComment) {
-			unlisted[run[0].Impact] += len(run)
-			total += len(run)
+			changes := len(run.objects) * max(run.variants, 1)
+			unlisted[run.Impact] += changes
+			total += changes
 			continue
 		}
 		if reserved -= len(headings[i]); !c.add(markdownDiff(run.body(maxMarkdownFieldLines)), maxComment-min(reserved, maxComment/2)) {
-			if len(run) > 1 || len(run[0].Fields) > 0 {
+			if len(run.objects) > 1 || run.variants > 0 || len(run.Fields) > 0 {
 				unfenced++
 			}
 		}
@@ -129,21 +131,20 @@ func markdownFinding(s Shared) string {
 }
 
 func markdownHeading(all fleet, run diffRun) string {
-	first := run[0]
-	label := map[diff.Impact]string{diff.DataLoss: "🔴 data-loss: ", diff.Recreate: "🟠 recreate: ", diff.Restart: "🟡 restart: "}[first.Impact]
-	text := fmt.Sprintf("#### %s%s %s\n\nIn %s.", label, first.Action, codeSpan(run.subject()), prose(all.where(first.Environments)))
-	if first.MovedFrom != "" {
-		text += " It moves here from the bundle " + codeSpan(first.MovedFrom) + "."
+	label := map[diff.Impact]string{diff.DataLoss: "🔴 data-loss: ", diff.Recreate: "🟠 recreate: ", diff.Restart: "🟡 restart: "}[run.Impact]
+	text := fmt.Sprintf("#### %s%s %s\n\nIn %s.", label, run.Action, codeSpan(run.subject()), prose(all.where(run.Environments)))
+	if run.MovedFrom != "" {
+		text += " " + run.movement() + codeSpan(run.MovedFrom) + "."
 	}
 	text = strings.TrimSpace(text+" "+prose(run.reason())) + "\n\n"
-	for i, highlight := range first.Highlights {
+	for i, highlight := range run.Highlights {
 		if i == maxHighlights {
-			text += "- and " + Number(len(first.Highlights)-i) + " more\n"
+			text += "- and " + Number(len(run.Highlights)-i) + " more\n"
 			break
 		}
 		text += fmt.Sprintf("- **%s:** %s\n", highlight.Concern, codeSpan(highlight.Text))
 	}
-	if len(first.Highlights) > 0 {
+	if len(run.Highlights) > 0 {
 		text += "\n"
 	}
 	return text

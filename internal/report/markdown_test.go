@@ -45,3 +45,8 @@ func TestTextFromManifestsStaysTextInMarkdown(t *testing.T) {
 	assert.Contains(t, text, "````diff\n@@ data.k @@\n+ ```\n+ </details>\\x1b[2J\n````\n")
 	assert.Contains(t, text, "Ask `@team`, see `#12` or `GH-3`: `<b>a|b</b>` `` ` `` and `two words`.")
 }
+
+func TestARunnerFindsNoCommandInAComment(t *testing.T) {
+	text := report.Markdown(fleetOf(1, func(int) []diff.Change { return []diff.Change{changeOf("a", "##[error]x")} }))
+	assert.Contains(t, text, `+ "##\u005berror]x"`)
+}

@@ -30,10 +30,11 @@ type entry struct {
 	Scope *scope
 	Open  bool
 
-	Change *diff.Change
-	Fields []field
-	// Cut counts the lines of Fields that did not fit.
-	Cut int
+	Change  *diff.Change
+	Fields  []field
+	Content []version
+	// Cut counts the lines of Fields or Content that did not fit, and CutVersions what was not begun.
+	Cut, CutVersions int
 
 	Finding *findings.Finding
 	Source  string
@@ -43,6 +44,7 @@ type entry struct {
 	bundle       string
 	environments []string
 	levels       []level
+	versions     []diff.Version
 }
 
 type field struct {
@@ -68,7 +70,10 @@ func newEntries(r *diff.Report, groups []diff.Group, sources *report.Sources) []
 		})
 	}
 	for _, group := range groups {
-		entries = append(entries, &entry{Change: &group.Change, bundle: group.Bundle, environments: group.Environments, levels: levelsOf(group.Change)})
+		entries = append(entries, &entry{
+			Change: &group.Change, versions: group.Versions,
+			bundle: group.Bundle, environments: group.Environments, levels: levelsOf(group.Change),
+		})
 	}
 	for _, note := range r.Notes() {
 		entries = append(entries, &entry{Note: note.Text, bundle: wholeEnvironment, environments: note.Environments, levels: []level{harmless}})
@@ -77,10 +82,14 @@ func newEntries(r *diff.Report, groups []diff.Group, sources *report.Sources) []
 	return entries
 }
 
-func tally(entries []*entry) []mark {
+// tally counts objects, as the terminal's summary does, and findings.
+func tally(changed []diff.Change, entries []*entry) []mark {
 	var whole counts
+	for _, change := range changed {
+		whole.add(levelsOf(change)...)
+	}
 	for _, e := range entries {
-		if e.Note == "" {
+		if e.Finding != nil {
 			whole.add(e.levels...)
 		}
 	}
@@ -90,7 +99,7 @@ func tally(entries []*entry) []mark {
 // arrange puts as many entries as fit into sections, and points the matrix at them.
 func arrange(entries []*entry, m *matrix, places *scopes) (sections []*section, omitted int) {
 	byBundle := map[string]*section{}
-	lines := 0
+	lines, room := 0, maxContentLines
 	for i, e := range entries {
 		if i >= maxEntries || lines > maxPageLines {
 			m.link(e, "omitted")
@@ -100,7 +109,8 @@ func arrange(entries []*entry, m *matrix, places *scopes) (sections []*section, 
 		e.ID, e.Scope = fmt.Sprint("entry-", i+1), places.of(e.environments)
 		size := e.fillFields() + 3 // The heading and the reason take about as much room.
 		lines += size
-		e.Open = !e.isBare() && size <= openEntryLines && lines <= openPageLines
+		room -= e.fillContent(room, places)
+		e.Open = !e.IsBare() && size <= openEntryLines && lines <= openPageLines
 		m.link(e, e.ID)
 		if byBundle[e.bundle] == nil {
 			byBundle[e.bundle] = &section{Bundle: e.bundle, Column: m.columnOf[e.bundle]}
@@ -139,8 +149,8 @@ func (e *entry) Marks() []mark {
 	return own.marks()
 }
 
-// isBare reports whether the heading says it all, as for most objects that come or go.
-func (e *entry) isBare() bool {
+// IsBare reports whether the heading says it all, as for most objects that come or go.
+func (e *entry) IsBare() bool {
 	c := e.Change
 	return c != nil && len(c.Fields)+len(c.Highlights) == 0 && c.Reason == "" && c.MovedFrom == ""
 }

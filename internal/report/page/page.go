@@ -27,6 +27,9 @@ var (
 // unusual matches the characters that may be invisible, or reorder the text around them.
 var unusual = regexp.MustCompile(`[^\t\n -~]+`)
 
+// commandStart matches what a CI runner would obey in a page that a job prints.
+var commandStart = regexp.MustCompile(`(?m)^([ \t]*)::`)
+
 // A view is all that the template shows.
 type view struct {
 	Base, Headline string
@@ -58,9 +61,8 @@ func Write(w io.Writer, r *diff.Report, sources *report.Sources) error {
 		Script: template.JS(script),
 	}
 	places := newScopes(v.Matrix)
-	groups := r.Groups()
-	entries := newEntries(r, groups, sources)
-	v.Headline, v.Tally = headline(r, len(groups)), tally(entries)
+	entries, changed := newEntries(r, r.Groups(), sources), r.Objects()
+	v.Headline, v.Tally = headline(r, len(changed)), tally(changed, entries)
 	v.Sections, v.Omitted = arrange(entries, v.Matrix, places)
 	v.Orders, v.OmittedOrders = newOrders(r, places)
 	v.Sets = places.listed
@@ -69,8 +71,14 @@ func Write(w io.Writer, r *diff.Report, sources *report.Sources) error {
 	if err := page.Execute(&html, v); err != nil {
 		return err
 	}
-	_, err = io.WriteString(w, unusual.ReplaceAllStringFunc(html.String(), report.Printable))
+	_, err = io.WriteString(w, inert(unusual.ReplaceAllStringFunc(html.String(), report.Printable)))
 	return err
+}
+
+// inert is [report.Inert] with entities, which a browser shows as the text that they replace.
+func inert(html string) string {
+	html = commandStart.ReplaceAllString(html, "$1&#58;:")
+	return strings.NewReplacer("##[", "##&#91;", "##vso[", "##vso&#91;").Replace(html)
 }
 
 // hash is how a Content-Security-Policy allows one inline element.
@@ -79,7 +87,7 @@ func hash(content string) string {
 	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
 }
 
-func headline(r *diff.Report, changes int) string {
+func headline(r *diff.Report, objects int) string {
 	all, failed := len(r.Environments), len(r.Named(diff.Failed))
 	differing := all - failed - len(r.Named(diff.Unchanged))
 	share := func(n int) string {
@@ -94,8 +102,8 @@ func headline(r *diff.Report, changes int) string {
 		return "Nothing was compared"
 	case failed == all:
 		return share(failed) + " failed to render"
-	case changes > 0:
-		text = report.Count(changes, "change") + " in " + share(differing)
+	case objects > 0:
+		text = report.Count(objects, "object") + " changed in " + share(differing)
 	case differing > 0:
 		text = "Changes in " + share(differing) + ", but to no object"
 	default:

@@ -13,6 +13,7 @@ import (
 	"sluice.dev/sluice/internal/doc"
 	"sluice.dev/sluice/internal/findings"
 	"sluice.dev/sluice/internal/gitops"
+	"sluice.dev/sluice/internal/report"
 )
 
 func write(t *testing.T, r *diff.Report) string {
@@ -53,8 +54,8 @@ func TestHeadline(t *testing.T) {
 	for want, statuses := range map[string][]diff.Status{
 		"Nothing was compared":                                  {},
 		"No changes in 2 environments":                          {diff.Unchanged, diff.Unchanged},
-		"1 change in 1 environment":                             {diff.Changed},
-		"1 change in 2 of 3 environments":                       {diff.Changed, diff.Changed, diff.Unchanged},
+		"1 object changed in 1 environment":                     {diff.Changed},
+		"1 object changed in 2 of 3 environments":               {diff.Changed, diff.Changed, diff.Unchanged},
 		"2 environments failed to render":                       {diff.Failed, diff.Failed},
 		"No changes in 1 of 2 environments; 1 failed to render": {diff.Unchanged, diff.Failed},
 	} {
@@ -129,4 +130,38 @@ func TestLanesAreSharedOnlyWhereTheyDoNotOverlap(t *testing.T) {
 	})
 	assert.Equal(t, map[string]int{"a": 1, "b": 0, "d": 0}, lanes)
 	assert.Equal(t, 2, count)
+}
+
+func TestTheHeadlineCountsObjectsAsTheTerminalDoes(t *testing.T) {
+	r := fleet(3, func(i int, env *diff.Environment) { env.Changes = []diff.Change{setting("web", fmt.Sprint("own-", i))} })
+	html := write(t, r)
+	assert.Contains(t, html, "<h1>"+report.DiffSummary(r)+"</h1>")
+	assert.Contains(t, html, "no impact · 1<")
+}
+
+func TestAddedObjectsShowTheirContentAndCrowdOutNothing(t *testing.T) {
+	long := doc.StringMap(map[string]string{"text": strings.Repeat("line\n", 600)})
+	html := write(t, fleet(2, func(i int, env *diff.Environment) {
+		add := func(name string, content *doc.Node) {
+			env.Changes = append(env.Changes, diff.Change{
+				Bundle: "db", Object: findings.Object{Kind: "A", Name: name}, Action: diff.Add, Impact: diff.None, Content: content,
+			})
+		}
+		add("a", doc.StringMap(map[string]string{"host": fmt.Sprint("h", i)}))
+		for j := range 100 {
+			add(fmt.Sprint("long-", j), long)
+		}
+		env.Changes = append(env.Changes, setting("web", "last"))
+	}))
+	assert.Contains(t, html, "+ host: h0")
+	assert.Contains(t, html, "+ host: <mark>h1</mark>")
+	assert.Contains(t, html, "Left out: 1 version of the manifest")
+	assert.Contains(t, html, "+ last")
+}
+
+func TestARunnerFindsNoCommandInThePage(t *testing.T) {
+	html := write(t, fleet(1, func(_ int, env *diff.Environment) { env.Notes = []string{"##[error]a\n ::error::b"} }))
+	assert.Contains(t, html, "##&#91;error]a\n &#58;:error::b")
+	assert.Contains(t, html, style, "the policy's hash would not match")
+	assert.Contains(t, html, script)
 }

@@ -1,0 +1,152 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+
+	"sluice.dev/sluice/internal/diff"
+	"sluice.dev/sluice/internal/findings"
+)
+
+// Of a change that differs between environments, up to maxVariants ways are all told. Of more, keptVariants are.
+const maxVariants, keptVariants = 5, 3
+
+// A diffRun is one entry: a group, or several objects that come, go or move together with the same to say of each.
+type diffRun struct {
+	diff.Group
+	objects []findings.Object
+	// variants is set if the run only counts that many others, which are like the ones that were told.
+	variants int
+}
+
+func diffRuns(r *diff.Report) []diffRun {
+	var runs []diffRun
+	index := map[string]int{}
+	for _, group := range r.Groups() {
+		run := diffRun{Group: group, objects: []findings.Object{group.Object}}
+		if run.isPlain() {
+			key := fmt.Sprintf("%q %q", []string{string(group.Action), group.Bundle, group.MovedFrom, group.Reason}, group.Environments)
+			if i, seen := index[key]; seen {
+				runs[i].objects = append(runs[i].objects, group.Object)
+				continue
+			}
+			index[key] = len(runs)
+		}
+		runs = append(runs, run)
+	}
+	return foldVariants(runs)
+}
+
+// isPlain reports whether an object's name is all that there is to tell.
+func (r diffRun) isPlain() bool {
+	return len(r.Fields) == 0 && r.Impact == diff.None && len(r.Highlights) == 0
+}
+
+// theme is equal for runs that differ only in values, images, or the names of plain objects.
+func (r diffRun) theme() string {
+	parts := []string{r.Bundle, r.MovedFrom, string(r.Action), string(r.Impact), r.Reason}
+	for _, object := range r.objects {
+		parts = append(parts, r.shared(object).String())
+	}
+	for _, field := range r.Fields {
+		parts = append(parts, field.Path)
+	}
+	return fmt.Sprintf("%q %q", parts, r.rights())
+}
+
+// shared leaves out the name of a plain object that comes or goes, which may follow its environment as a Route's does.
+func (r diffRun) shared(object findings.Object) findings.Object {
+	if r.Action != diff.Modify && r.isPlain() {
+		object.Name = ""
+	}
+	return object
+}
+
+// rights returns the highlights that are not about an image.
+func (r diffRun) rights() []diff.Highlight {
+	return slices.DeleteFunc(slices.Clone(r.Highlights), func(h diff.Highlight) bool { return h.Concern == diff.Image })
+}
+
+// foldVariants keeps a value that every environment has its own of from filling the screen.
+func foldVariants(runs []diffRun) []diffRun {
+	total := map[string]int{}
+	for _, run := range runs {
+		total[run.theme()]++
+	}
+	var kept []diffRun
+	told, rest := map[string]int{}, map[string]int{}
+	for _, run := range runs {
+		theme := run.theme()
+		switch told[theme]++; {
+		case total[theme] <= maxVariants || told[theme] <= keptVariants:
+			kept = append(kept, run)
+		case told[theme] == keptVariants+1:
+			run.Object, run.Environments = run.shared(run.Object), slices.Clone(run.Environments)
+			run.variants, run.Highlights = total[theme]-keptVariants, run.rights()
+			rest[theme], kept = len(kept), append(kept, run)
+		default:
+			folded := &kept[rest[theme]]
+			folded.Environments = append(folded.Environments, run.Environments...)
+		}
+	}
+	for _, i := range rest {
+		kept[i].Environments = slices.Compact(slices.Sorted(slices.Values(kept[i].Environments)))
+	}
+	return kept
+}
+
+func (r diffRun) subject() string {
+	switch {
+	case len(r.objects) > 1:
+		return r.Bundle + " › " + Count(len(r.objects), "object")
+	case r.Object.Name == "":
+		return r.Bundle + " › " + r.Object.Kind
+	}
+	return r.Bundle + " › " + r.Object.String()
+}
+
+// movement is the start of a sentence that ends with MovedFrom.
+func (r diffRun) movement() string {
+	if len(r.objects) > 1 {
+		return "They move here from the bundle "
+	}
+	return "It moves here from the bundle "
+}
+
+func (r diffRun) reason() string {
+	if len(r.objects) > 1 && r.Reason != "" {
+		return "For each: " + r.Reason
+	}
+	return r.Reason
+}
+
+// body is the run's objects or fields, as a diff. A field's path is a [diff.Gap] that has text.
+func (r diffRun) body(maxFieldLines int) []diff.Line {
+	var lines []diff.Line
+	if r.variants > 0 {
+		for _, field := range r.Fields {
+			lines = append(lines, diff.Line{Op: diff.Gap, Text: field.Path})
+		}
+		return append(lines, diff.Line{Op: diff.Context, Text: "… " + Count(r.variants, "more variant") + "; name an environment to see its own, or use -o html"})
+	}
+	if len(r.objects) > 1 {
+		op := map[diff.Action]diff.Op{diff.Add: diff.Added, diff.Remove: diff.Deleted, diff.Modify: diff.Context}[r.Action]
+		for _, object := range r.objects {
+			lines = append(lines, diff.Line{Op: op, Text: object.String()})
+		}
+	}
+	for _, field := range r.Fields {
+		heading, own := diff.Line{Op: diff.Gap, Text: field.Path}, field.Lines
+		if field.Reordered {
+			heading.Text += " (reordered)"
+		}
+		if own == nil {
+			own = append(valueLines(diff.Deleted, field.Before), valueLines(diff.Added, field.After)...)
+		}
+		if len(own) > maxFieldLines {
+			own = append(own[:maxFieldLines:maxFieldLines], leftOut(len(own)-maxFieldLines))
+		}
+		lines = append(append(lines, heading), own...)
+	}
+	return lines
+}
