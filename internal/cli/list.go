@@ -106,10 +106,10 @@ func readEnvironments(ctx context.Context, s *selection) ([]*project.Environment
 	})
 }
 
-// A listing is list's JSON document, whose environments are not rendered trees.
+// A listing is list's JSON document, whose environments have a key of their own: they are not rendered trees.
 type listing struct {
 	document
-	Environments []listedEnvironment  `json:"environments,omitzero"`
+	Environments []listedEnvironment  `json:"inventory,omitzero"`
 	Bundles      []project.BundleInfo `json:"bundles,omitzero"`
 }
 
