@@ -49,7 +49,7 @@ func pathFinding(name string, err error) findings.Finding {
 	var failure *fs.PathError
 	switch {
 	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR):
-		return findings.Configf(doc.Pos{}, "%q does not exist.", name).WithFix("correct the path")
+		return findings.Configf(doc.Pos{}, "%q does not exist.", name).WithFix("correct the path, which is relative to the folder of the file that names it")
 	case errors.As(err, &failure):
 		return findings.Configf(doc.Pos{}, "%q cannot be read: %v.", name, failure.Err).WithFix("check the file and its permissions")
 	case errors.Is(err, errLinkLoop), errors.Is(err, errNotFile):
