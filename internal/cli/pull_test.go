@@ -23,7 +23,7 @@ func TestAnInterruptedPullStopsWaitingForTheLock(t *testing.T) {
 	interrupt()
 
 	out := filepath.Join(dir, "out")
-	assert.ErrorIs(t, new(app).writeTree(ctx, out, pulled), context.Canceled)
+	require.ErrorIs(t, new(app).writeTree(ctx, out, pulled), context.Canceled)
 	assert.NoDirExists(t, out)
 
 	// The process would have exited. Here the write is still waiting, and must end before the folder is removed.
