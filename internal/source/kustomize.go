@@ -2,6 +2,7 @@ package source
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -33,6 +34,9 @@ type build struct {
 	// untraced says not to ask kustomize where objects come from.
 	untraced bool
 
+	shortcuts shortcuts
+	attempt   attempt
+
 	// started says that the top kustomization was read, and traced that origins were asked for behind its back.
 	started, traced bool
 	// stop is why a file was withheld. Kustomize would report only that the file is missing.
@@ -54,7 +58,7 @@ func readKustomization(files *files, name string) ([]*objects.Object, findings.L
 	case files.kustomizationIn(found.name) == "":
 		return nil, findings.List{noKustomization(name).WithFix("name a folder that has one, or use a `yaml` source")}
 	}
-	b := &build{files: files.withGrafts(), dir: found.name}
+	b := &build{files: files.withGrafts(), dir: found.name, shortcuts: shortcuts{withhold: true, mark: true}}
 	all, err := b.objects()
 	for errors.Is(err, errAgain) {
 		all, err = b.objects()
@@ -85,24 +89,17 @@ func (f *files) kustomizationIn(dir string) string {
 
 func (b *build) objects() ([]*objects.Object, error) {
 	resources, err := b.run()
+	// A failure may be a shortcut's doing, and kustomize's words for it may quote an edited file.
+	if b.stop == nil && (err != nil || !b.attempt.readAsListed()) {
+		err = cmp.Or(b.takeNoShortcut(), err)
+	}
 	if err != nil {
 		return nil, err
 	}
 	results := make([]result, len(resources))
 	for i, r := range resources {
-		results[i].origin, _ = r.GetOrigin() // Without one, the object is placed at the kustomization.
-		if b.traced {
-			if err := r.SetOrigin(nil); err != nil {
-				return nil, err
-			}
-			// A replacement can copy an object's annotations, and ours with them.
-			if mentionsOrigin(r.YNode()) {
-				b.untraced = true
-				return nil, errAgain
-			}
-		}
-		if results[i].root, err = convert(&r.RNode); err != nil {
-			return nil, b.unprintable(r, results[i].origin, err)
+		if results[i], err = b.result(r); err != nil {
+			return nil, err
 		}
 	}
 	var all []*objects.Object
@@ -123,8 +120,37 @@ func (b *build) objects() ([]*objects.Object, error) {
 	return all, found.Err()
 }
 
+// result returns a built object without what was done to it behind kustomize's back.
+func (b *build) result(r *resource.Resource) (result, error) {
+	origin, _ := r.GetOrigin() // Without one, the object is placed at the kustomization.
+	if b.shortcuts.mark {
+		origin = b.attempt.unmark(r)
+	} else if b.traced {
+		if err := r.SetOrigin(nil); err != nil {
+			return result{}, err
+		}
+		// A replacement can copy an object's annotations, and ours with them.
+		if mentionsOrigin(r.YNode()) {
+			b.untraced = true
+			return result{}, errAgain
+		}
+	}
+	root, err := convert(&r.RNode)
+	if b.shortcuts.mark && (origin == nil || mentions(root, originMark)) {
+		return result{}, b.stopMarking()
+	}
+	if err != nil {
+		return result{}, b.unprintable(r, origin, err)
+	}
+	root, ok := b.attempt.restoreSchemas(root)
+	if !ok {
+		return result{}, b.stopWithholding()
+	}
+	return result{root, origin}, nil
+}
+
 func (b *build) run() (resources []*resource.Resource, err error) {
-	b.started, b.traced, b.stop = false, false, nil
+	b.started, b.traced, b.stop, b.attempt = false, false, nil, newAttempt()
 	defer holdSchema(b.alone)()
 	defer silence()()
 	defer func() {
@@ -192,8 +218,14 @@ func (b *build) admit(name string, text []byte) ([]byte, error) {
 	if err := b.checkKustomization(name, text, k); err != nil {
 		return nil, err
 	}
+	if err := b.planShortcuts(name, k); err != nil {
+		return nil, err
+	}
 	text = local
-	if first && !b.untraced && !slices.Contains(k.BuildMetadata, types.OriginAnnotations) {
+	if b.shortcuts.mark && len(generatorsOf(k)) > 0 {
+		return b.markGenerators(name, text)
+	}
+	if first && !b.shortcuts.mark && !b.untraced && !slices.Contains(k.BuildMetadata, types.OriginAnnotations) {
 		text, b.traced = withOrigins(text, k)
 	}
 	return text, nil
@@ -206,7 +238,10 @@ func (b *build) admitOther(name string, text []byte) (local []byte, err error) {
 			return nil, err
 		}
 	}
-	return local, b.checkPlugins(name, text, local)
+	if err := b.checkPlugins(name, text, local); err != nil {
+		return nil, err
+	}
+	return b.shorten(name, local)
 }
 
 // withOrigins returns a kustomization that also asks for origin annotations, and provably nothing else.

@@ -25,8 +25,11 @@ type blockReader struct {
 	rest string
 
 	// fields and items are stacks that hold the entries of the collections being read.
-	fields    []doc.Field
-	items     []*doc.Node
+	fields []doc.Field
+	items  []*doc.Node
+	// buffer is where each block scalar is put together.
+	buffer []byte
+	// ambiguous lists the lines of the values that are not portable.
 	ambiguous []int
 }
 

@@ -11,6 +11,7 @@ import (
 func (r *blockReader) scalar(parent int, pos doc.Pos) *doc.Node {
 	var text string
 	var ok bool
+	folded := strings.HasPrefix(r.content, ">")
 	switch content := r.content; {
 	case content == "":
 		return nil
@@ -22,16 +23,16 @@ func (r *blockReader) scalar(parent int, pos doc.Pos) *doc.Node {
 		return placed(doc.List([]*doc.Node{}...), pos)
 	case content[0] == '"' || content[0] == '\'':
 		text, ok = r.quoted(parent)
-	case content[0] == '|':
-		text, ok = r.literal(parent)
+	case content[0] == '|' || folded:
+		text, ok = r.block(parent)
 	default:
 		return r.plain(parent, pos)
 	}
 	if !ok {
 		return nil
 	}
-	// The library does not always write such a text so that it reads back.
-	if strings.Contains(text, "\n") && strings.ContainsAny(text[:1], " \t\n") {
+	// The library does not always write these so that they read back.
+	if folded || strings.Contains(text, "\n") && strings.ContainsAny(text[:1], " \t\n") {
 		r.ambiguous = append(r.ambiguous, pos.Line)
 	}
 	r.next()
@@ -145,25 +146,34 @@ func (r *blockReader) quoted(parent int) (string, bool) {
 	}
 }
 
-func (r *blockReader) literal(parent int) (string, bool) {
-	header, stripped := strings.CutPrefix(r.content[1:], "-")
+// block reads a literal or folded scalar, unless it keeps its last blank lines.
+func (r *blockReader) block(parent int) (string, bool) {
+	folds, header := r.content[0] == '>', r.content[1:]
 	first, margin := r.peek()
-	if !endsLine(header) || margin <= parent || first == "" || first[0] == '\t' {
+	if header != "" && '1' <= header[0] && header[0] <= '9' {
+		header, margin = header[1:], parent+int(header[0]-'0')
+	} else if margin <= parent || first == "" || first[0] == '\t' {
 		return "", false
 	}
-	start, size := r.rest, 0
+	header, stripped := strings.CutPrefix(header, "-")
+
+	text, breaks, afterWords := r.buffer[:0], 0, false
 	for content, indent := r.peek(); indent >= margin || content == "" && indent >= 0; content, indent = r.peek() {
-		size += max(indent-margin, 0) + len(content) + 1
-		r.line()
+		line := r.rest[min(margin, indent) : indent+len(content)]
+		if r.line(); line != "" {
+			words := line[0] != ' ' && line[0] != '\t'
+			if folds && words && afterWords {
+				text = append(text, fold(breaks-1)...)
+			} else {
+				text = append(text, strings.Repeat("\n", breaks)...)
+			}
+			text, breaks, afterWords = append(text, line...), 0, words
+		}
+		breaks++
 	}
-	var text strings.Builder
-	text.Grow(size)
-	for line := range strings.Lines(start[:len(start)-len(r.rest)]) {
-		text.WriteString(line[min(margin, len(line)-1):])
+	if !stripped && len(text) > 0 {
+		text = append(text, '\n')
 	}
-	length := len(strings.TrimRight(text.String(), "\n"))
-	if !stripped {
-		length++
-	}
-	return text.String()[:length], true
+	r.buffer = text
+	return string(text), endsLine(header)
 }

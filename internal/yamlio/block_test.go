@@ -16,6 +16,7 @@ var simpleBlocks = []string{
 	"a: one\n  two\n\n  - three\nb:\n  below\n  it\n",
 	"'a': 'it''s\n\n  here '\n\"b\": \"x\\n\\ty \\\n  \\ z\\\\ \n  \\\"\"\n",
 	"a: |\n  one\n\n    \ttwo\n   \n  # three\n\n # c\nb:\n- |-\n x\n",
+	"a: >\n  one\n  two\n\n  three\n    four\n  five\nb:\n- >1-\n  x\n y\n- c: |2-\n\n     z\n",
 	"  a: http://b:80/#c\n  d: -e\n",
 }
 
@@ -54,7 +55,7 @@ func TestSimpleBlocksNeedNoLibrary(t *testing.T) {
 
 func TestBlockReaderAgreesWithLibrary(t *testing.T) {
 	word := rapid.SampledFrom([]string{
-		"a:", "b:", "c:", "d: ", "e: ", "f: ", "'g': ", "- ", "- ", "-", "x", "x y", " ", ":", "#", " # c", "|", "|-", ">", "'", `"`, `\`, `\n`,
+		"a:", "b:", "c:", "d: ", "e: ", "f: ", "'g': ", "- ", "- ", "-", "x", "x y", " ", ":", "#", " # c", "|", "|-", "|2", ">", "'", `"`, `\`, `\n`,
 		"'x'", `"x"`, "{}", "[]", "1", "no", "~", "\t", "...", "---", "&a", "*a", "<<: ", "? ", "é",
 	})
 	rapid.Check(t, func(t *rapid.T) {
