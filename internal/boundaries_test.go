@@ -22,7 +22,7 @@ const module = "sluice.dev/sluice"
 // layers lists the packages from the ground floor up. A package may import
 // its own layer and those before it. A subpackage is in its parent's layer.
 var layers = [][]string{
-	{".", "internal/cluster", "internal/doc", "internal/findings", "internal/objects", "internal/suggest", "internal/yamlio"},
+	{".", "internal/cache", "internal/cluster", "internal/doc", "internal/findings", "internal/objects", "internal/reads", "internal/suggest", "internal/yamlio"},
 	{"internal/admission", "internal/credential", "internal/lockfile", "internal/rbac", "internal/results", "internal/watchdog"},
 	{"internal/project"},
 	{"internal/source"},
@@ -30,7 +30,7 @@ var layers = [][]string{
 	{"functions", "internal/check"},
 	{"internal/tree"},
 	{"internal/diff", "internal/explain", "internal/gitops", "internal/publish", "internal/render", "internal/scaffold"},
-	{"internal/baseline", "internal/delivery", "internal/gate", "internal/krm", "internal/live", "internal/preflight", "internal/remote", "internal/report"},
+	{"internal/baseline", "internal/delivery", "internal/gate", "internal/incremental", "internal/krm", "internal/live", "internal/preflight", "internal/remote", "internal/report"},
 	{"internal/cli"},
 	{"cmd"},
 	{"e2e", "internal/testbed"},

@@ -1,0 +1,47 @@
+package reads
+
+import (
+	"io/fs"
+	"path"
+	"strconv"
+	"strings"
+)
+
+// A Set is some questions and their answers.
+type Set struct {
+	// Text has a sorted line for each: the question, the answer and the quoted name.
+	Text   []byte
+	Digest string
+}
+
+// Hold asks fsys the questions in a set's text again, and reports whether every answer is the same.
+func Hold(fsys fs.FS, text []byte) bool {
+	again := NewLog(fsys)
+	for line := range strings.Lines(string(text)) {
+		question, rest, _ := strings.Cut(line, " ")
+		answer, quoted, _ := strings.Cut(rest, " ")
+		name, err := strconv.Unquote(strings.TrimSpace(quoted))
+		if err != nil || answer == unknowable {
+			return false
+		}
+		// A failure is an answer like any other, and the log has it.
+		switch question {
+		case askOpen:
+			if file, err := again.Open(name); err == nil {
+				_ = file.Close()
+			}
+		case askStat:
+			_, _ = again.Stat(name)
+		case askLstat:
+			_, _ = again.Lstat(name)
+		case askLink:
+			_, _ = again.ReadLink(name)
+		case askList:
+			again.List(path.Dir(name), path.Base(name))
+		}
+		if !again.lines[line] {
+			return false
+		}
+	}
+	return true
+}
