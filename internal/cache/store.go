@@ -1,0 +1,106 @@
+// Package cache keeps bytes between runs, in a folder that many processes may share.
+//
+// A cache only saves time. So nothing here fails: what cannot be written is not kept,
+// and what cannot be read, or was damaged, is not found.
+package cache
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync/atomic"
+	"time"
+)
+
+// Variable names the folder that holds all that Sluice keeps between runs.
+const Variable = "SLUICE_CACHE_DIR"
+
+// Dir returns the folder for one kind of thing, or "" if the user has no cache folder.
+func Dir(kind string) string {
+	if dir := os.Getenv(Variable); dir != "" {
+		return filepath.Join(dir, kind)
+	}
+	if dir, err := os.UserCacheDir(); err == nil {
+		return filepath.Join(dir, "sluice", kind)
+	}
+	return ""
+}
+
+// touchAfter is how stale an entry's time of last use may get. Setting it on every read would cost more than the read.
+const touchAfter = time.Hour
+
+// A Key names an entry.
+type Key [sha256.Size]byte
+
+// KeyOf returns a key that differs if any part does.
+func KeyOf(parts ...string) Key {
+	var text []byte
+	for _, part := range parts {
+		text = append(binary.AppendUvarint(text, uint64(len(part))), part...)
+	}
+	return sha256.Sum256(text)
+}
+
+// A Store is a folder of entries. It is safe for concurrent use.
+type Store struct {
+	dir   string
+	limit int64
+	grown atomic.Bool
+}
+
+// New returns the store in dir, which [Store.Trim] keeps within limit bytes. The folder is made by the first Put.
+func New(dir string, limit int64) *Store { return &Store{dir: dir, limit: limit} }
+
+func (s *Store) file(key Key) string { return filepath.Join(s.dir, hex.EncodeToString(key[:])) }
+
+// seal covers the key too, so an entry under another's name is damaged.
+func seal(key Key, data []byte) []byte {
+	sum := sha256.New()
+	sum.Write(key[:])
+	sum.Write(data)
+	return sum.Sum(nil)
+}
+
+// Get returns what was last put under key.
+func (s *Store) Get(key Key) (data []byte, found bool) {
+	name := s.file(key)
+	file, err := os.Open(name)
+	if err != nil {
+		return nil, false
+	}
+	defer func() { _ = file.Close() }()
+	info, err := file.Stat()
+	if err != nil || info.Size() < sha256.Size || info.Size() > s.limit {
+		return nil, false
+	}
+	entry := make([]byte, info.Size())
+	if _, err := io.ReadFull(file, entry); err != nil || !bytes.Equal(entry[:sha256.Size], seal(key, entry[sha256.Size:])) {
+		return nil, false
+	}
+	if now := time.Now(); now.Sub(info.ModTime()) > touchAfter {
+		_ = os.Chtimes(name, now, now)
+	}
+	return entry[sha256.Size:], true
+}
+
+// Put replaces an entry in one step, so a reader finds the old one or the new.
+func (s *Store) Put(key Key, data []byte) {
+	file, err := os.CreateTemp(s.dir, temporaryPrefix)
+	if errors.Is(err, fs.ErrNotExist) && os.MkdirAll(s.dir, 0o700) == nil {
+		file, err = os.CreateTemp(s.dir, temporaryPrefix)
+	}
+	if err != nil {
+		return
+	}
+	s.grown.Store(true)
+	_, err = file.Write(append(seal(key, data), data...))
+	if errors.Join(err, file.Close()) != nil || os.Rename(file.Name(), s.file(key)) != nil {
+		_ = os.Remove(file.Name())
+	}
+}
