@@ -90,16 +90,32 @@ func (n *Node) with(key string, value *Node) *Node {
 }
 
 // AllAt returns n with every value in it placed at pos.
-func (n *Node) AllAt(pos Pos) *Node {
+func (n *Node) AllAt(pos Pos) *Node { return n.Moved(func(Pos) Pos { return pos }) }
+
+// Moved returns n with each value where move puts it, parents first. What stays in place is shared.
+func (n *Node) Moved(move func(Pos) Pos) *Node {
 	if n == nil {
 		return nil
 	}
-	moved := &Node{kind: n.kind, pos: pos, text: n.text, items: slices.Clone(n.items), fields: slices.Clone(n.fields)}
-	for i, item := range moved.items {
-		moved.items[i] = item.AllAt(pos)
+	pos, items, fields, changed := move(n.pos), n.items, n.fields, false
+	for i, item := range n.items {
+		if moved := item.Moved(move); moved != item {
+			if !changed {
+				items, changed = slices.Clone(items), true
+			}
+			items[i] = moved
+		}
 	}
-	for i, field := range moved.fields {
-		moved.fields[i].Value = field.Value.AllAt(pos)
+	for i, field := range n.fields {
+		if moved := field.Value.Moved(move); moved != field.Value {
+			if !changed {
+				fields, changed = slices.Clone(fields), true
+			}
+			fields[i].Value = moved
+		}
 	}
-	return moved
+	if !changed && pos == n.pos {
+		return n
+	}
+	return &Node{kind: n.kind, pos: pos, text: n.text, items: items, fields: fields}
 }
