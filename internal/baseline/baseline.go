@@ -117,7 +117,7 @@ func folder(dir string) (Base, error) {
 			return ofEnvironment(env, earlier, err)
 		},
 		others: func(_ context.Context, names []string) ([]string, error) {
-			all, err := tree.Environments(dir)
+			all, err := tree.Environments(dir, nil)
 			return without(all, names), err
 		},
 	}, nil

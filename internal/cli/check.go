@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"sluice.dev/sluice/internal/baseline"
+	"sluice.dev/sluice/internal/incremental"
 	"sluice.dev/sluice/internal/project"
 	"sluice.dev/sluice/internal/publish/oci"
 	"sluice.dev/sluice/internal/render"
@@ -39,6 +40,9 @@ git:REV (golden/ at that revision), published, or a location. With -f it takes a
 				if len(args) > 0 {
 					return fmt.Errorf("-f checks manifests, not the environment %q; give each path its own -f", args[0])
 				}
+				if cmd.Flag("shard").Changed {
+					return errors.New("--shard splits environments, so it cannot go with -f")
+				}
 				return a.checkManifests(cmd.Context(), loose, against)
 			}
 			for _, flag := range []string{"platform", "kubernetes", "facts", "namespace", "severity"} {
@@ -46,11 +50,14 @@ git:REV (golden/ at that revision), published, or a location. With -f it takes a
 					return errors.New("--" + flag + " needs -f: an environment states its own")
 				}
 			}
+			if against == "" {
+				return a.checkEnvironments(cmd.Context(), args)
+			}
 			options, err := registry.options(cmd)
 			if err != nil {
 				return err
 			}
-			return a.checkEnvironments(cmd.Context(), args, against, options)
+			return a.checkUpgrades(cmd.Context(), args, against, options)
 		},
 	}
 	registry.register(cmd)
@@ -69,31 +76,40 @@ git:REV (golden/ at that revision), published, or a location. With -f it takes a
 	return cmd
 }
 
-func (a *app) checkEnvironments(ctx context.Context, args []string, against string, registry oci.Options) error {
+func (a *app) checkEnvironments(ctx context.Context, args []string) error {
+	s, err := a.selectReleases(ctx, args)
+	if err == nil {
+		err = a.eachRelease(ctx, s, "", func(*incremental.Release) error { return nil })
+	}
+	if err == nil {
+		a.summarize("Checked " + a.renderedCount() + ": no errors")
+	}
+	return err
+}
+
+func (a *app) checkUpgrades(ctx context.Context, args []string, against string, registry oci.Options) error {
 	s, err := a.selectEnvironments(ctx, args)
 	if err != nil {
 		return err
 	}
-	var fresh collector[string]
-	if against != "" {
-		base, err := baseline.Open(ctx, s.project.Root, against, registry)
-		if err != nil {
-			return fmt.Errorf("--against: %w", err)
-		}
-		s.options.Baseline = func(ctx context.Context, env *project.Environment) (*tree.Tree, error) {
-			earlier, err := base.Tree(ctx, env)
-			if err == nil && earlier == nil {
-				fresh.add(env.Name)
-			}
-			return earlier, err
-		}
+	base, err := baseline.Open(ctx, s.project.Root, against, registry)
+	if err != nil {
+		return fmt.Errorf("--against: %w", err)
 	}
-	outcome, err := a.each(ctx, s, "", func(*render.Result) error { return nil })
+	var fresh collector[string]
+	s.options.Baseline = func(ctx context.Context, env *project.Environment) (*tree.Tree, error) {
+		earlier, err := base.Tree(ctx, env)
+		if err == nil && earlier == nil {
+			fresh.add(env.Name)
+		}
+		return earlier, err
+	}
+	err = a.eachTree(ctx, s, "", func(*render.Result, *tree.Tree) error { return nil })
 	if names := fresh.sortedBy(itself); len(names) > 0 {
 		a.notef("There is no earlier release to compare with for %s.", report.Names(names))
 	}
 	if err == nil {
-		a.summarize(fmt.Sprintf("Checked %s (%s): no errors", report.Count(len(s.names), "environment"), report.Count(outcome.Objects, "object")))
+		a.summarize("Checked " + a.renderedCount() + ": no errors")
 	}
 	return err
 }

@@ -18,6 +18,7 @@ import (
 	"sluice.dev/sluice/internal/findings"
 	"sluice.dev/sluice/internal/project"
 	"sluice.dev/sluice/internal/remote"
+	"sluice.dev/sluice/internal/render"
 	"sluice.dev/sluice/internal/report"
 	"sluice.dev/sluice/internal/transform"
 	"sluice.dev/sluice/internal/watchdog"
@@ -37,6 +38,7 @@ type app struct {
 	dir     string
 	output  format
 	noCache bool
+	shard   render.Shard
 
 	allowExec bool
 	programs  transform.Programs
@@ -136,14 +138,16 @@ Exit codes: 0 is fine, 1 is error findings or differences, 2 is wrong usage or a
 
 	flags := root.PersistentFlags()
 	flags.StringVarP(&a.dir, "directory", "C", ".", "look for the project from this `folder` upward; other paths stay relative to the current one")
-	flags.BoolVar(&a.noCache, "no-cache", false, "reuse nothing from earlier runs")
+	flags.BoolVar(&a.noCache, "no-cache", false, "neither use nor keep the results of renders")
 	flags.BoolVar(&a.allowExec, "allow-exec", false, "run the programs that exec functions name")
 	cobra.CheckErr(root.MarkPersistentFlagDirname("directory"))
 	a.addFormatFlag(root)
 
-	for _, cmd := range []*cobra.Command{a.renderCommand(), a.checkCommand(), a.testCommand(), a.publishCommand(), a.lockCommand(), a.preflightCommand()} {
+	for _, cmd := range []*cobra.Command{a.renderCommand(), a.checkCommand(), a.testCommand(), a.publishCommand()} {
+		cmd.Flags().Var(&a.shard, "shard", "take only part I of N of the environments")
 		root.AddCommand(reportsFindings(cmd))
 	}
+	root.AddCommand(reportsFindings(a.lockCommand()), reportsFindings(a.preflightCommand()))
 	root.AddCommand(a.initCommand(), a.diffCommand(), a.listCommand(), a.pullCommand(),
 		a.explainCommand(), a.factsCommand(), a.fnCommand(), a.versionCommand())
 	explainCompletion(root)
@@ -165,8 +169,10 @@ func (a *app) checkDirectory() error {
 	return nil
 }
 
-// loadProject finds and evaluates the project.
-func (a *app) loadProject(ctx context.Context) (*project.Project, error) {
+const readingProject = "Reading the project"
+
+// openProject finds the project, and evaluates none of it.
+func (a *app) openProject(ctx context.Context) (*project.Project, error) {
 	if err := a.checkDirectory(); err != nil {
 		return nil, err
 	}
@@ -176,14 +182,23 @@ func (a *app) loadProject(ctx context.Context) (*project.Project, error) {
 	}
 	a.sources = report.NewSources(func(file string) ([]byte, error) { return readInside(root, file) })
 	a.placer.root = root
-	defer a.showProgress("Reading the project", 0).end()
-	p, err := interruptible(ctx, func() (*project.Project, error) { return project.LoadWatched(root, watchdog.From(ctx)) })
+	p, err := project.Open(root, watchdog.From(ctx))
 	if err != nil {
 		return nil, err
 	}
 	remote.Attach(ctx, p)
 	a.sources, a.placer.project = report.NewSources(p.ReadFile), p
 	return p, nil
+}
+
+// loadProject finds and evaluates the project.
+func (a *app) loadProject(ctx context.Context) (*project.Project, error) {
+	p, err := a.openProject(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer a.showProgress(readingProject, 0).end()
+	return interruptible(ctx, func() (*project.Project, error) { return p, p.Load() })
 }
 
 func readInside(dir, file string) ([]byte, error) {

@@ -220,7 +220,7 @@ func (r *review) open(ctx context.Context, s *selection) (baseline.Base, error) 
 }
 
 func (r *review) openEnvironment(ctx context.Context, s *selection, name string) (baseline.Base, error) {
-	if _, err := render.Select(s.project, []string{name}); err != nil {
+	if _, err := render.Select(s.project.Names(), []string{name}); err != nil {
 		return baseline.Base{}, usageError{err}
 	}
 	if s.names = slices.DeleteFunc(slices.Clone(s.names), func(other string) bool { return other == name }); len(s.names) == 0 {

@@ -14,7 +14,7 @@ import (
 type placer struct {
 	// root is the project's folder. Without one, findings name files from the current folder.
 	root string
-	// project is nil unless it loaded and is safe to ask.
+	// project is nil unless it is safe to ask.
 	project *project.Project
 }
 
@@ -34,7 +34,7 @@ func (p placer) place(finding report.Shared) (pos doc.Pos, moved bool) {
 // candidates lists the finding's own place, then the user's lines that brought it in, nearest first.
 func (p placer) candidates(finding report.Shared) []doc.Pos {
 	all := []doc.Pos{finding.Pos()}
-	if p.project != nil && len(finding.Environments) > 0 {
+	if p.project != nil && len(finding.Environments) > 0 && p.project.Load() == nil {
 		if env, err := p.project.Environment(finding.Environments[0]); err == nil {
 			for _, instance := range env.Instances {
 				if instance.Name == finding.Bundle {

@@ -50,7 +50,9 @@ immutable field or a removal that loses data, unless it is waived.`,
 			if err := p.git.apply(cmd, &p.options); err != nil {
 				return err
 			}
-			if from != "" {
+			if from != "" && cmd.Flag("shard").Changed {
+				return errors.New("--from names one tree, so it cannot go with --shard")
+			} else if from != "" {
 				return p.restore(cmd.Context(), from, args)
 			}
 			s, err := a.selectEnvironments(cmd.Context(), args)

@@ -62,7 +62,7 @@ func (f *ociFlags) checkTargets(releases []publish.Release) error {
 			}
 		}
 	}
-	if f.key != "" {
+	if f.key != "" && len(releases) > 0 {
 		return errors.New("--key signs OCI artifacts, and there is no OCI target: add one with --oci or delivery.oci, or leave --key out")
 	}
 	return nil

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"sluice.dev/sluice/internal/incremental"
 	"sluice.dev/sluice/internal/objects"
 	"sluice.dev/sluice/internal/render"
 	"sluice.dev/sluice/internal/report"
@@ -35,18 +36,20 @@ If any has an error, nothing is written.`,
 				return errors.New("--bundle needs --stdout, as a tree always holds a whole environment")
 			case stdout && a.output != formatText && a.output != formatJSON:
 				return fmt.Errorf("--stdout and -o %s both take standard output; choose one", a.output)
+			case stdout && cmd.Flag("shard").Changed:
+				return errors.New("--stdout prints one environment, so it cannot go with --shard")
 			case out != "" && stdout:
 				return errors.New("choose --out or --stdout, not both")
 			}
 			if err := refuseEmpty(cmd, "out"); err != nil {
 				return err
 			}
-			s, err := a.selectEnvironments(cmd.Context(), args)
+			if stdout {
+				return a.printManifests(cmd.Context(), args, bundles)
+			}
+			s, err := a.selectReleases(cmd.Context(), args)
 			if err != nil {
 				return err
-			}
-			if stdout {
-				return a.printManifests(cmd.Context(), s, bundles)
 			}
 			return a.writeTrees(cmd.Context(), s, cmp.Or(out, filepath.Join(s.project.Root, "hydrated")))
 		},
@@ -66,17 +69,26 @@ func (a *app) writeTrees(ctx context.Context, s *selection, dir string) error {
 		return err
 	}
 	defer tx.Abort()
-	err = a.eachTree(ctx, s, "Nothing was written.", func(_ *render.Result, built *tree.Tree) error { return tx.Stage(built) })
+	folder := s.fleet.Folder(dir)
+	err = a.eachRelease(ctx, s, "Nothing was written.", func(release *incremental.Release) error {
+		if folder.Holds(release) {
+			return nil
+		}
+		built, err := release.Tree()
+		if err != nil {
+			return err
+		}
+		folder.Staged(release)
+		return tx.Stage(built)
+	})
 	if err != nil {
 		return err
 	}
-	if s.whole {
-		if err := tx.Prune(s.names); err != nil {
-			return err
-		}
+	if err := tx.Prune(s.keeps); err != nil {
+		return err
 	}
 	written, pruned := tx.Changes()
-	if err := tx.Commit(); err != nil {
+	if err := folder.Commit(tx); err != nil {
 		return err
 	}
 	if len(pruned) > 0 {
@@ -123,12 +135,16 @@ func (a *app) renderedCount() string {
 	return fmt.Sprintf("%s (%s)", report.Count(len(a.document.Environments), "environment"), report.Count(total, "object"))
 }
 
-func (a *app) printManifests(ctx context.Context, s *selection, bundles []string) error {
+func (a *app) printManifests(ctx context.Context, args, bundles []string) error {
+	s, err := a.selectEnvironments(ctx, args)
+	if err != nil {
+		return err
+	}
 	if len(s.names) != 1 {
 		return fmt.Errorf("--stdout prints one environment, as the manifests go to one cluster: name one of %s", report.Names(s.names))
 	}
 	var rendered *render.Result
-	_, err := a.each(ctx, s, "", func(result *render.Result) error {
+	_, err = a.each(ctx, s, "", func(result *render.Result) error {
 		rendered = result
 		return nil
 	})

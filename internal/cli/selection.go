@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"sluice.dev/sluice/internal/delivery"
+	"sluice.dev/sluice/internal/incremental"
 	"sluice.dev/sluice/internal/project"
 	"sluice.dev/sluice/internal/render"
 	"sluice.dev/sluice/internal/tree"
@@ -22,6 +23,9 @@ type selection struct {
 	options render.Options
 	// whole says that no environment was named, so what belongs to none can go.
 	whole bool
+	shard render.Shard
+	// fleet is set by [app.selectReleases].
+	fleet *incremental.Fleet
 }
 
 func (a *app) selectEnvironments(ctx context.Context, args []string) (*selection, error) {
@@ -29,23 +33,38 @@ func (a *app) selectEnvironments(ctx context.Context, args []string) (*selection
 	if err != nil {
 		return nil, err
 	}
-	s := &selection{project: p, whole: len(args) == 0, options: render.Options{Programs: a.allowedPrograms()}}
-	if s.names, err = render.Select(p, args); err != nil {
+	return a.selectAmong(p, p.Names(), args)
+}
+
+func (a *app) selectAmong(p *project.Project, all, args []string) (*selection, error) {
+	names, err := render.Select(all, args)
+	if err != nil {
 		return nil, usageError{err}
 	}
-	return s, nil
+	names = slices.DeleteFunc(names, func(name string) bool { return !a.shard.Has(name) })
+	return &selection{project: p, names: names, whole: len(args) == 0, shard: a.shard, options: render.Options{Programs: a.allowedPrograms()}}, nil
+}
+
+// keeps reports whether a stored tree is still an environment's, or is not for this run to judge.
+func (s *selection) keeps(name string) bool {
+	_, selected := slices.BinarySearch(s.names, name)
+	return selected || !s.whole || !s.shard.Has(name)
 }
 
 // each renders the selection, and passes use every environment that has no error. Calls of use overlap.
 // It reports the findings, and says consequence if one is an error.
 func (a *app) each(ctx context.Context, s *selection, consequence string, use func(*render.Result) error) (render.Outcome, error) {
-	progress := a.showProgress("Rendering", len(s.names))
-	s.options.Progress = progress.step
-	outcome, err := interruptible(ctx, func() (render.Outcome, error) {
+	return a.renderWith(ctx, s, consequence, func() (render.Outcome, error) {
 		outcome, err := render.New(s.project, s.options).Each(ctx, s.names, use)
 		outcome.Findings = append(outcome.Findings, delivery.Check(s.project, s.names)...).Sorted()
 		return outcome, err
 	})
+}
+
+func (a *app) renderWith(ctx context.Context, s *selection, consequence string, work func() (render.Outcome, error)) (render.Outcome, error) {
+	progress := a.showProgress("Rendering", len(s.names))
+	s.options.Progress = progress.step
+	outcome, err := interruptible(ctx, work)
 	progress.end()
 	a.document.Unchecked = outcome.Unchecked
 	return outcome, cmp.Or(err, a.report(outcome.Findings, consequence))
@@ -65,7 +84,7 @@ func (a *app) eachTree(ctx context.Context, s *selection, consequence string, us
 	if err != nil {
 		return err
 	}
-	a.document.Environments = summaries.sortedBy(func(s treeSummary) string { return s.Name })
+	a.document.Environments = summaries.sortedBy(treeSummary.name)
 	return nil
 }
 
@@ -75,6 +94,8 @@ type treeSummary struct {
 	Objects int    `json:"objects"`
 	Digest  string `json:"digest"`
 }
+
+func (s treeSummary) name() string { return s.Name }
 
 // A collector gathers values from several goroutines.
 type collector[T any] struct {

@@ -3,13 +3,12 @@ package cli
 import (
 	"context"
 	"path/filepath"
-	"slices"
 
 	"github.com/spf13/cobra"
 
 	"sluice.dev/sluice/internal/check"
 	"sluice.dev/sluice/internal/diff"
-	"sluice.dev/sluice/internal/render"
+	"sluice.dev/sluice/internal/incremental"
 	"sluice.dev/sluice/internal/report"
 	"sluice.dev/sluice/internal/tree"
 )
@@ -25,7 +24,7 @@ It prints what differs, as diff does, and exits 1. Once the change is what you m
   sluice test kind --update`,
 		ValidArgsFunction: a.completeEnvironments,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			s, err := a.selectEnvironments(cmd.Context(), args)
+			s, err := a.selectReleases(cmd.Context(), args)
 			if err != nil {
 				return err
 			}
@@ -51,21 +50,29 @@ func (a *app) compareTrees(ctx context.Context, s *selection, dir string) error 
 		return err
 	}
 	a.document.Changes = []diff.Change{}
-	err := a.eachTree(ctx, s, "", func(result *render.Result, built *tree.Tree) error {
+	folder := s.fleet.Folder(dir)
+	err := a.eachRelease(ctx, s, "", func(release *incremental.Release) error {
+		if folder.Holds(release) {
+			compared.add(diff.Environment{Name: release.Environment, Status: diff.Unchanged})
+			return nil
+		}
+		result, built, err := release.Rendered()
+		if err != nil {
+			return err
+		}
 		return compare(built.Environment, built, result.Input)
 	})
 	if err != nil {
 		return err
 	}
-	locked, err := tree.Environments(dir)
+	folder.Remember()
+	gone, err := tree.Environments(dir, s.keeps)
 	if err != nil {
 		return err
 	}
-	for _, name := range locked {
-		if s.whole && !slices.Contains(s.names, name) {
-			if err := compare(name, nil, check.Input{}); err != nil {
-				return err
-			}
+	for _, name := range gone {
+		if err := compare(name, nil, check.Input{}); err != nil {
+			return err
 		}
 	}
 	return a.printDifferences(a.reportOf("golden", &compared))

@@ -35,13 +35,16 @@ func (r *Response) render(ctx context.Context, fields *doc.Node, list *framework
 	if err != nil {
 		return err
 	}
-	p, err := project.LoadWatched(root, watchdog.From(ctx))
+	p, err := project.Open(root, watchdog.From(ctx))
 	if err != nil {
 		return err
 	}
 	remote.Attach(ctx, p)
 	r.ReadFile = p.ReadFile
-	names, err := render.Select(p, []string{spec.Environment})
+	if err := p.Load(); err != nil {
+		return err
+	}
+	names, err := render.Select(p.Names(), []string{spec.Environment})
 	if err != nil {
 		return err
 	}

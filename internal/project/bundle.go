@@ -7,10 +7,12 @@ import (
 	"sync"
 
 	"cuelang.org/go/cue"
+	"cuelang.org/go/cue/token"
 
 	"sluice.dev/sluice/internal/doc"
 	"sluice.dev/sluice/internal/findings"
 	"sluice.dev/sluice/internal/objects"
+	"sluice.dev/sluice/internal/reads"
 	"sluice.dev/sluice/internal/suggest"
 )
 
@@ -19,6 +21,13 @@ type compiledBundle struct {
 	*cuePackage
 	// The inputs' declarations. Each is nil if the bundle has none.
 	values, instance, cluster *shape
+}
+
+// An output is what a bundle evaluates to.
+type output struct {
+	data *doc.Node
+	// namespace is #instance.namespace, or empty.
+	namespace string
 }
 
 // Evaluate fills the instance's bundle and returns what it puts out. The
@@ -50,24 +59,33 @@ func (p *Project) evaluate(env *Environment, instance *Instance) (*Bundle, error
 	}
 
 	defer b.watchFor(env.Name, instance.Name, instance.Pos)()
-	filled, err := b.fill(env, instance, p.tokenPos)
+	out, err := p.sharedOutput(b, b.inputsOf(env, instance), instance)
 	if err != nil {
 		return nil, err
+	}
+	bundle, err := b.read(out.data)
+	if err != nil {
+		return nil, err
+	}
+	bundle.Namespace, bundle.Reads = cmp.Or(instance.Namespace, out.namespace), b.reads
+	return bundle, nil
+}
+
+// output depends on nothing but given. The instance only words a mistake.
+func (b *compiledBundle) output(given inputs, instance *Instance, at func(doc.Pos) token.Pos) (output, error) {
+	filled, err := b.fill(given, instance, at)
+	if err != nil {
+		return output{}, err
 	}
 	if unknown := b.unknownFields(filled, bundleFields()); len(unknown) > 0 {
-		return nil, unknown
+		return output{}, unknown
 	}
-	output, ok := b.data(filled, b.outline, b.pos)
+	data, ok := b.data(filled, b.outline, b.pos)
 	if !ok {
-		return nil, b.whyNoOutput(filled, instance)
+		return output{}, b.whyNoOutput(filled, instance)
 	}
-	bundle, err := b.read(output)
-	if err != nil {
-		return nil, err
-	}
-	fallback, _ := filled.LookupPath(cue.MakePath(cue.Def(instanceInput), cue.Str("namespace"))).String() // "" if it has no default
-	bundle.Namespace = cmp.Or(instance.Namespace, fallback)
-	return bundle, nil
+	namespace, _ := filled.LookupPath(cue.MakePath(cue.Def(instanceInput), cue.Str("namespace"))).String() // "" if it has no default
+	return output{data, namespace}, nil
 }
 
 func bundleFields() []string {
@@ -83,12 +101,19 @@ func (p *Project) compileBundle(name string) (*compiledBundle, error) {
 		}
 		return m.compileBundle(dir)
 	}
-	modules := []*module{p.module, p.catalog}
-	i := slices.IndexFunc(modules, func(m *module) bool { return slices.Contains(bundleNames(m.fs), name) })
-	if i < 0 {
+	dir, absence := path.Join("bundles", name), reads.NewLog(p.FS())
+	absence.List(dir, ".cue")
+	if slices.Contains(bundleNames(p.FS()), name) {
+		return p.module.compileBundle(dir)
+	}
+	if !slices.Contains(Catalog(), name) {
 		return nil, nil
 	}
-	return modules[i].compileBundle(path.Join("bundles", name))
+	b, err := p.catalog.compileBundle(dir)
+	if b != nil {
+		b.reads = absence // The project may yet get a bundle of this name.
+	}
+	return b, err
 }
 
 func (m *module) compileBundle(dir string) (*compiledBundle, error) {

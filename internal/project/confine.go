@@ -4,7 +4,6 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"path/filepath"
 
 	"cuelang.org/go/cue/ast"
 	"cuelang.org/go/cue/build"
@@ -23,11 +22,10 @@ func (m *module) checkReach(instance *build.Instance) (size int64, err error) {
 	}
 	for _, part := range append(instance.Dependencies(), instance) {
 		for _, file := range part.Files {
-			name, err := filepath.Rel(m.root, file.Filename)
-			if err != nil || !filepath.IsLocal(name) {
+			name, inside := m.inProject(file.Filename)
+			if !inside {
 				continue // It is another module's.
 			}
-			name = filepath.ToSlash(name)
 			own, err := m.sizeOf(name, doc.Pos{File: m.prefix + name})
 			if err != nil {
 				return 0, err

@@ -41,7 +41,7 @@ func readEnvironment(pkg *cuePackage, name string, value cue.Value, spelled *out
 		return nil, found
 	}
 
-	env := &Environment{Name: name, Pos: pos, Dir: pkg.onDisk(), Functions: ordered(node.Get("functions")), statedFacts: node.Get("cluster")}
+	env := &Environment{Name: name, Pos: pos, Dir: pkg.onDisk(), Functions: ordered(node.Get("functions")), stated: node, statedFacts: node.Get("cluster")}
 	var err error
 	if env.Cluster, env.facts, err = withProfile(node.Get("cluster")); err != nil {
 		return nil, err

@@ -24,8 +24,28 @@ func inputOf(bundle cue.Value, name string) cue.Value {
 	return bundle.LookupPath(cue.MakePath(cue.Def(name)))
 }
 
+// inputs is all that a bundle sees of an instance and its cluster. What it does not declare is left out.
+type inputs struct{ values, identity, facts *doc.Node }
+
+func (b *compiledBundle) inputsOf(env *Environment, instance *Instance) inputs {
+	given := inputs{values: instance.Values}
+	if b.instance != nil {
+		given.identity = b.instance.declared(doc.Map(
+			doc.F("name", doc.String(instance.Name).At(instance.Pos)),
+			doc.F("namespace", instance.stated.Get("namespace")),
+		))
+	}
+	if b.cluster != nil {
+		given.facts = b.cluster.declared(env.facts)
+	}
+	return given
+}
+
 // fill returns the bundle with its inputs filled and checked.
-func (b *compiledBundle) fill(env *Environment, instance *Instance, at func(doc.Pos) token.Pos) (cue.Value, error) {
+func (b *compiledBundle) fill(given inputs, stated *Instance, at func(doc.Pos) token.Pos) (cue.Value, error) {
+	instance := new(*stated)
+	instance.Values = given.values
+	identity, facts := given.identity, given.facts
 	if b.values == nil && instance.Values.Len() > 0 {
 		return cue.Value{}, findings.Configf(instance.Values.Pos(), "The bundle %s takes no values.", instance.Use).
 			WithFix("remove them, or declare them in the bundle's `#values`")
@@ -34,16 +54,10 @@ func (b *compiledBundle) fill(env *Environment, instance *Instance, at func(doc.
 	add := func(name string, node *doc.Node) {
 		inputs.Elts = append(inputs.Elts, &ast.Field{Label: ast.NewIdent(name), Value: syntax(node, at)})
 	}
-	var identity, facts *doc.Node
 	if b.instance != nil {
-		identity = b.instance.declared(doc.Map(
-			doc.F("name", doc.String(instance.Name).At(instance.Pos)),
-			doc.F("namespace", instance.stated.Get("namespace")),
-		))
 		add(instanceInput, identity)
 	}
 	if b.cluster != nil {
-		facts = b.cluster.declared(env.facts)
 		add(clusterInput, facts)
 	}
 	chooses := b.values.offersChoice(instance.Values)

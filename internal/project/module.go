@@ -16,6 +16,7 @@ import (
 	"sluice.dev/sluice"
 	"sluice.dev/sluice/internal/doc"
 	"sluice.dev/sluice/internal/findings"
+	"sluice.dev/sluice/internal/reads"
 	"sluice.dev/sluice/internal/watchdog"
 	"sluice.dev/sluice/internal/yamlio"
 )
@@ -100,16 +101,21 @@ type cuePackage struct {
 	outline *outline
 	pos     doc.Pos
 	size    int64 // of its files, in bytes
+	// reads has the project's files that it depends on. It may be nil for another module's package.
+	reads *reads.Log
 }
 
 // compile builds the package in dir. It fails if the package cannot be read or
 // compiled; errors of evaluation stay in the value.
 func (m *module) compile(dir string) (*cuePackage, error) {
 	where := scope{pos: doc.Pos{File: m.prefix + dir}}
-	if err := m.checkPackageFiles(dir); err != nil {
+	log := reads.NewLog(m.fs)
+	if err := m.checkPackageFiles(log, dir); err != nil {
 		return nil, err
 	}
-	instance := load.Instances([]string{"./" + m.belowTop(dir)}, m.loadConfig())[0]
+	config := m.loadConfig()
+	config.ParseFile = m.logParsing(log)
+	instance := load.Instances([]string{"./" + m.belowTop(dir)}, config)[0]
 	if instance.Err != nil {
 		return nil, m.explain(instance.Err, where)
 	}
@@ -118,6 +124,10 @@ func (m *module) compile(dir string) (*cuePackage, error) {
 		return nil, err
 	}
 	pkg := &cuePackage{module: m, dir: dir, size: size, outline: outlineOf(instance.Files), pos: where.pos}
+	if m.root != "" {
+		m.logPackage(log, instance)
+		pkg.reads = log
+	}
 	if len(instance.Files) > 0 {
 		pkg.pos = doc.Pos{File: m.fileName(instance.Files[0].Filename), Line: 1}
 	}

@@ -15,8 +15,8 @@ import (
 
 // checkPackageFiles refuses the files in dir that CUE would silently leave out of its package.
 // A name that starts with a dot or an underscore is how one asks for that.
-func (m *module) checkPackageFiles(dir string) error {
-	entries, err := fs.ReadDir(m.fs, dir)
+func (m *module) checkPackageFiles(files fs.FS, dir string) error {
+	entries, err := fs.ReadDir(files, dir)
 	if err != nil {
 		return err
 	}
@@ -30,7 +30,7 @@ func (m *module) checkPackageFiles(dir string) error {
 		if _, err := m.sizeOf(name, doc.Pos{File: m.prefix + name}); err != nil {
 			return err
 		}
-		text, err := fs.ReadFile(m.fs, name)
+		text, err := fs.ReadFile(files, name)
 		if err != nil {
 			return findings.Configf(doc.Pos{File: m.prefix + name}, "The file cannot be read: %v.", err)
 		}
@@ -49,7 +49,7 @@ func (m *module) checkPackageFiles(dir string) error {
 	if err := checkOnePackage(clauses, want); err != nil || len(clauses) == 0 || dir != environmentsDir {
 		return err
 	}
-	return m.checkSubfolders(dir, clauses[0].name)
+	return m.checkSubfolders(files, dir, clauses[0].name)
 }
 
 // checkOnePackage blames the file that differs from the folder's name or, if none has that, from the first file.
@@ -70,15 +70,15 @@ func checkOnePackage(clauses []clause, folder string) error {
 }
 
 // checkSubfolders refuses a file below dir that claims to be part of dir's package.
-func (m *module) checkSubfolders(dir, pkg string) error {
-	return fs.WalkDir(m.fs, dir, func(name string, entry fs.DirEntry, err error) error {
+func (m *module) checkSubfolders(files fs.FS, dir, pkg string) error {
+	return fs.WalkDir(files, dir, func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil, entry.IsDir() && isSetAside(name):
 			return fs.SkipDir
 		case !entry.Type().IsRegular() || path.Dir(name) == dir || path.Ext(name) != ".cue" || isSetAside(name):
 			return nil
 		}
-		text, _ := fs.ReadFile(m.fs, name) // what cannot be read claims nothing
+		text, _ := fs.ReadFile(files, name) // what cannot be read claims nothing
 		if c := clauseOf(m.prefix+name, yamlio.ToUTF8(text)); c.name == pkg {
 			return findings.Configf(c.pos, "Sluice reads only the files directly in %s/, so nothing here would be rendered.", dir).
 				WithFixf("move the file to %s/, or give it a package of its own and import that", dir)

@@ -17,6 +17,7 @@ import (
 
 	"sluice.dev/sluice/internal/doc"
 	"sluice.dev/sluice/internal/findings"
+	"sluice.dev/sluice/internal/reads"
 	"sluice.dev/sluice/internal/suggest"
 	"sluice.dev/sluice/internal/watchdog"
 )
@@ -31,55 +32,75 @@ type Project struct {
 	// Root is the absolute path of the folder that holds cue.mod.
 	Root string
 
+	// Listed has the files that the environments' CUE depends on, once it is loaded. Every render depends on those in Common.
+	Listed, Common *reads.Log
+
 	module       *module
 	catalog      *module
 	environments map[string]func() (*Environment, error)
 	bundles      sync.Map // name to func() (*compiledBundle, error)
 	lineTables   sync.Map // file name to *token.File
+	outputs      *outputs
+	load         func() error
 }
 
 // Load evaluates the environments of the project in root. It checks each one,
 // and compiles each bundle, only when it is asked for.
-func Load(root string) (*Project, error) { return LoadWatched(root, nil) }
+func Load(root string) (*Project, error) {
+	p, err := Open(root, nil)
+	if err == nil {
+		err = p.Load()
+	}
+	return p, err
+}
 
-// LoadWatched is [Load] with every evaluation, now and later, under a watchdog.
-func LoadWatched(root string, dog *watchdog.Dog) (*Project, error) {
+// Open returns the project in root, which has no environments until [Project.Load]. Every evaluation is under dog, which may be nil.
+func Open(root string, dog *watchdog.Dog) (*Project, error) {
 	root, err := filepath.Abs(root)
 	if err != nil {
 		return nil, err
 	}
-	p := &Project{Root: root, catalog: builtinModule(), environments: map[string]func() (*Environment, error){}}
+	p := &Project{Root: root, catalog: builtinModule(), environments: map[string]func() (*Environment, error){}, outputs: newOutputs()}
+	p.Common, p.load = reads.NewLog(p.FS()), sync.OnceValue(p.evaluateEnvironments)
 	if p.module, err = projectModule(root); err != nil {
 		return nil, err
 	}
 	p.module.dog, p.catalog.dog = dog, dog
+	return p, nil
+}
+
+// Load evaluates the environments, the first time that it is called.
+func (p *Project) Load() error { return p.load() }
+
+func (p *Project) evaluateEnvironments() error {
 	if files, _ := fs.Glob(p.FS(), environmentsDir+"/*.cue"); len(files) == 0 {
-		return nil, noEnvironment(doc.Pos{})
+		return noEnvironment(doc.Pos{})
 	}
 	pkg, err := p.module.compile(environmentsDir)
 	if err != nil {
-		return nil, err
+		return err
 	}
+	p.Listed = pkg.reads
 	defer pkg.watch()()
 	if err := pkg.checkTopLevel([]string{environmentsField}); err != nil {
-		return nil, err
+		return err
 	}
 
 	all := pkg.value.LookupPath(cue.MakePath(cue.Str(environmentsField)))
 	if !all.Exists() {
 		if err := pkg.value.Err(); err != nil {
-			return nil, pkg.explain(err, scope{pos: pkg.pos})
+			return pkg.explain(err, scope{pos: pkg.pos})
 		}
-		return nil, noEnvironment(pkg.pos)
+		return noEnvironment(pkg.pos)
 	}
 	spelled := pkg.outline.field(environmentsField)
 	pos := pkg.place(all, spelled, pkg.pos)
 	fields, err := all.Fields()
 	if err != nil || all.Kind() == cue.ListKind {
 		if err := all.Err(); err != nil {
-			return nil, pkg.explain(err, scope{pos: pos})
+			return pkg.explain(err, scope{pos: pos})
 		}
-		return nil, findings.Configf(pos, "`environment` must be a struct of environments by name.")
+		return findings.Configf(pos, "`environment` must be a struct of environments by name.")
 	}
 	for fields.Next() {
 		name, value := fields.Selector().Unquoted(), fields.Value()
@@ -90,9 +111,9 @@ func LoadWatched(root string, dog *watchdog.Dog) (*Project, error) {
 		})
 	}
 	if len(p.environments) == 0 {
-		return nil, noEnvironment(pos)
+		return noEnvironment(pos)
 	}
-	return p, nil
+	return nil
 }
 
 func (pkg *cuePackage) environmentNames() []string {

@@ -1,11 +1,13 @@
 package project
 
 import (
+	"cmp"
 	"io/fs"
 
 	"sluice.dev/sluice/internal/cluster"
 	"sluice.dev/sluice/internal/doc"
 	"sluice.dev/sluice/internal/findings"
+	"sluice.dev/sluice/internal/reads"
 )
 
 // An Environment is one cluster, and what runs on it.
@@ -24,6 +26,7 @@ type Environment struct {
 	Checks    Checks
 	Delivery  Delivery
 
+	stated      *doc.Node
 	facts       *doc.Node // Cluster, as bundles are given it
 	statedFacts *doc.Node // and as the user wrote it
 }
@@ -57,6 +60,8 @@ type Bundle struct {
 	Sources   []Source
 	Functions []*doc.Node
 	Requires  Requires
+	// Reads has what the bundle's CUE depends on in the project. It may be nil.
+	Reads *reads.Log
 	// Dir is the folder on disk of its CUE package, or empty if it has none.
 	Dir string
 }
@@ -90,6 +95,17 @@ type Source struct {
 	// Prefix goes before the names of FS's files in positions.
 	Prefix string
 	Pos    doc.Pos
+}
+
+// Path returns what the source names, as it was written.
+func (s Source) Path() string {
+	switch {
+	case s.Helm != nil:
+		return s.Helm.Chart
+	case s.KfDef != nil:
+		return s.KfDef.File
+	}
+	return cmp.Or(s.Kustomize, s.YAML)
 }
 
 // Helm is a chart and its values.

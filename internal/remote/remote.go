@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"sluice.dev/sluice/internal/cache"
 	"sluice.dev/sluice/internal/doc"
 	"sluice.dev/sluice/internal/findings"
 	"sluice.dev/sluice/internal/lockfile"
@@ -47,8 +48,8 @@ func AttachPinning(ctx context.Context, p *project.Project, pinning Pinning) *Re
 }
 
 func attach(ctx context.Context, p *project.Project, pinning *Pinning) *Resolver {
-	r := &Resolver{ctx: ctx, root: p.Root, store: userStore(), pinning: pinning}
-	r.lock = sync.OnceValues(func() (lockfile.Lock, error) { return lockfile.Read(p.FS()) })
+	r := &Resolver{ctx: ctx, root: p.Root, store: store{cache.Dir("sources")}, pinning: pinning}
+	r.lock = sync.OnceValues(func() (lockfile.Lock, error) { return lockfile.Read(p.Common) })
 	p.UseRemote(r)
 	return r
 }

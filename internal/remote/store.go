@@ -7,26 +7,15 @@ import (
 	"path/filepath"
 	"strings"
 
+	"sluice.dev/sluice/internal/cache"
 	"sluice.dev/sluice/internal/doc"
 	"sluice.dev/sluice/internal/findings"
 	"sluice.dev/sluice/internal/lockfile"
 )
 
-const cacheVariable = "SLUICE_CACHE_DIR"
-
 // A store is a folder of files that are named by their digests. Processes share it without locks:
 // a file appears by rename, and whoever wins a race writes the same bytes. Without a folder it keeps nothing.
 type store struct{ dir string }
-
-func userStore() store {
-	if dir := os.Getenv(cacheVariable); dir != "" {
-		return store{filepath.Join(dir, "sources")}
-	}
-	if dir, err := os.UserCacheDir(); err == nil {
-		return store{filepath.Join(dir, "sluice", "sources")}
-	}
-	return store{}
-}
 
 func digestOf(data []byte) string { return fmt.Sprintf("sha256:%x", sha256.Sum256(data)) }
 
@@ -57,5 +46,5 @@ func (s store) put(digest string, data []byte) error {
 	if _, intact := s.get(digest); intact {
 		return nil // Windows does not rename over the file of a rival who is reading it.
 	}
-	return findings.Configf(doc.Pos{}, "The source cannot be kept for offline use: %v.", err).WithFixf("set %s to a folder that you can write to", cacheVariable)
+	return findings.Configf(doc.Pos{}, "The source cannot be kept for offline use: %v.", err).WithFixf("set %s to a folder that you can write to", cache.Variable)
 }

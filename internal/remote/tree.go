@@ -80,6 +80,12 @@ func (r *Resolver) tree(text string, allowLocal bool) (project.Tree, error) {
 
 // ReadFile implements [project.Remote].
 func (r *Resolver) ReadFile(name string) ([]byte, error) {
+	lock, _ := r.lock()
+	for source := range lock.Sources {
+		if strings.HasPrefix(name, source+":") || strings.HasPrefix(name, source+"#") {
+			_, _ = r.Tree(source) // A finding from the cache names a tree that this run has not opened.
+		}
+	}
 	for prefix, files := range r.trees.succeeded() {
 		if inside, ok := strings.CutPrefix(name, prefix); ok {
 			return fs.ReadFile(files, inside)

@@ -43,7 +43,10 @@ func (r *run) check(ctx context.Context) {
 	report := r.checker.Check(input)
 	found := policy.Apply(input, append(r.negotiable, report.Findings...))
 	r.findings, r.unchecked, r.halted = append(r.findings, found...), report.Unchecked, found.Err() != nil && !r.options.Lenient
-	if slices.ContainsFunc(report.Findings, func(f findings.Finding) bool { return f.Rule == findings.DuplicateObject }) {
+	broke := func(rule findings.Rule) bool {
+		return slices.ContainsFunc(report.Findings, func(f findings.Finding) bool { return f.Rule == rule })
+	}
+	if r.mayHoldSecret = broke(findings.PlaintextSecret); broke(findings.DuplicateObject) {
 		r.objects = lastOfEach(r.objects)
 	}
 }

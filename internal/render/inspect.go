@@ -74,7 +74,7 @@ func (r *run) originsOf(instance *instance) []Origin {
 		origins = append(origins, Origin{Root: root, Index: i})
 	}
 	for i, source := range instance.bundle.Sources {
-		read, _ := r.sources.Load(source, r.target(instance)) // Its findings are recorded.
+		read, _ := r.sources.Load(r.logged(source), r.target(instance)) // Its findings are recorded.
 		for _, o := range read {
 			origins = append(origins, Origin{Root: o.Root, Source: &source, Index: i})
 		}

@@ -5,18 +5,18 @@ import (
 	"context"
 	"fmt"
 	"runtime"
-	"slices"
+	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
 	"sluice.dev/sluice/internal/check"
-	"sluice.dev/sluice/internal/doc"
 	"sluice.dev/sluice/internal/findings"
 	"sluice.dev/sluice/internal/gitops"
 	"sluice.dev/sluice/internal/objects"
 	"sluice.dev/sluice/internal/project"
+	"sluice.dev/sluice/internal/reads"
 	"sluice.dev/sluice/internal/source"
-	"sluice.dev/sluice/internal/suggest"
 	"sluice.dev/sluice/internal/transform"
 	"sluice.dev/sluice/internal/tree"
 )
@@ -27,6 +27,8 @@ type Renderer struct {
 	options Options
 	sources *source.Loader
 	checker check.Checker
+	// sourceLogs holds a *reads.Log for each path that a source names.
+	sourceLogs sync.Map
 }
 
 // Options say how strictly to check. The zero Options compare with no earlier release.
@@ -51,8 +53,6 @@ type Outcome struct {
 	// Objects counts the objects that were checked, and Unchecked those with no known schema.
 	Objects   int
 	Unchecked check.Unchecked
-	// RanExec is [Result.RanExec] for any of the environments, also one that failed or was refused its program.
-	RanExec bool
 }
 
 // New returns a Renderer for p.
@@ -81,6 +81,10 @@ type Result struct {
 	Policy check.Policy
 	// RanExec says that a program had a part in it, so it depends on more than the project, and must never be cached.
 	RanExec bool
+	// Reads has every project file that it depends on, but for the environment's own CUE.
+	Reads []*reads.Log
+	// MayHoldSecret says that plaintext-secret found something, whatever the policy made of that.
+	MayHoldSecret bool
 }
 
 // Tree returns the result as files.
@@ -91,46 +95,44 @@ func (r *Result) Tree() (*tree.Tree, error) {
 // Ordered returns the objects in the order to apply them.
 func (r *Result) Ordered() []*objects.Object { return tree.Order(r.Bundles, r.Objects) }
 
-// Select returns the named environments, sorted and without repeats, or all if none is named.
-func Select(p *project.Project, names []string) ([]string, error) {
-	all := p.Names()
-	if len(names) == 0 {
-		return all, nil
-	}
-	names = slices.Compact(slices.Sorted(slices.Values(names)))
-	var unknown findings.List
-	for _, name := range names {
-		if _, found := slices.BinarySearch(all, name); !found {
-			unknown = append(unknown, findings.Configf(doc.Pos{}, "There is no environment %q.", name).WithFix(suggest.Fix(name, all)))
-		}
-	}
-	return names, unknown.Err()
-}
-
 // Each renders the named environments on all cores, and passes use those that have no error.
 // Calls of use overlap, and nothing is kept after one, so a fleet need not fit in memory.
 // The error is a failure to run: a user's mistakes are in the outcome, even those that use returns.
 func (r *Renderer) Each(ctx context.Context, names []string, use func(*Result) error) (Outcome, error) {
+	return r.EachBy(ctx, names, func(ctx context.Context, name string) (Outcome, error) { return r.One(ctx, name, use) })
+}
+
+// One is [Renderer.Each] for one environment.
+func (r *Renderer) One(ctx context.Context, name string, use func(*Result) error) (Outcome, error) {
+	run := &run{Renderer: r}
+	if result := run.render(ctx, name); result != nil {
+		run.record(use(result), "")
+	}
+	return Outcome{run.findings.In(name, ""), len(run.objects), run.unchecked}, run.failure
+}
+
+// EachBy is [Renderer.Each] for a caller that has its own way to come by an environment's outcome.
+func (r *Renderer) EachBy(ctx context.Context, names []string, one func(context.Context, string) (Outcome, error)) (Outcome, error) {
 	outcomes := make([]Outcome, len(names))
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, name := range names {
+	var taken atomic.Int64
+	// A worker keeps the deep stack that CUE needs, which a goroutine for each environment would grow anew.
+	for range runtime.GOMAXPROCS(0) {
 		group.Go(func() (err error) {
+			var name string
 			defer func() {
 				if fault := recover(); fault != nil {
 					err = fmt.Errorf("rendering %s hit a fault in Sluice, which is worth reporting: %v", name, fault)
 				}
 			}()
-			if ctx.Err() != nil {
-				return context.Cause(ctx)
+			for i := int(taken.Add(1)) - 1; i < len(names) && err == nil; i = int(taken.Add(1)) - 1 {
+				if name = names[i]; ctx.Err() != nil {
+					return context.Cause(ctx)
+				}
+				outcomes[i], err = one(ctx, name)
+				r.advance()
 			}
-			run := &run{Renderer: r}
-			if result := run.render(ctx, name); result != nil {
-				run.record(use(result), "")
-			}
-			outcomes[i] = Outcome{run.findings.In(name, ""), len(run.objects), run.unchecked, run.usesExec}
-			r.advance()
-			return run.failure
+			return err
 		})
 	}
 	err := group.Wait()
@@ -138,7 +140,6 @@ func (r *Renderer) Each(ctx context.Context, names []string, use func(*Result) e
 	for _, outcome := range outcomes {
 		whole.Findings = append(whole.Findings, outcome.Findings...)
 		whole.Objects += outcome.Objects
-		whole.RanExec = whole.RanExec || outcome.RanExec
 		whole.Unchecked = whole.Unchecked.Add(outcome.Unchecked...)
 	}
 	whole.Findings = whole.Findings.Sorted()

@@ -10,6 +10,7 @@ import (
 	"sluice.dev/sluice/internal/gitops"
 	"sluice.dev/sluice/internal/objects"
 	"sluice.dev/sluice/internal/project"
+	"sluice.dev/sluice/internal/reads"
 	"sluice.dev/sluice/internal/source"
 	"sluice.dev/sluice/internal/tree"
 	"sluice.dev/sluice/internal/yamlio"
@@ -28,8 +29,10 @@ type run struct {
 	policy      check.Policy
 	graph       gitops.Graph
 	sync        tree.Sync
-	usesExec    bool
 
+	reads         []*reads.Log
+	usesExec      bool
+	mayHoldSecret bool
 	// pinsImages says that the lock has the images' digests.
 	pinsImages bool
 
@@ -65,7 +68,10 @@ func (r *run) render(ctx context.Context, name string) *Result {
 			return nil
 		}
 	}
-	return &Result{Environment: env, Bundles: r.graph.Order, Edges: r.graph.Edges, Objects: r.objects, Sync: r.sync, Input: r.input, Policy: r.policy, RanExec: r.usesExec}
+	return &Result{
+		Environment: env, Bundles: r.graph.Order, Edges: r.graph.Edges, Objects: r.objects, Sync: r.sync, Input: r.input, Policy: r.policy,
+		RanExec: r.usesExec, Reads: append(r.reads, r.project.Common), MayHoldSecret: r.mayHoldSecret,
+	}
 }
 
 // record halts the run on err, blaming bundle unless err names one. It reports whether err was nil.
@@ -98,6 +104,7 @@ func (r *run) load() {
 		if !r.record(err, stated.Name) {
 			continue
 		}
+		r.dependOn(bundle.Reads)
 		instance := &instance{Instance: stated, bundle: bundle, namespace: bundle.Namespace}
 		for _, root := range bundle.Objects {
 			if o, err := objects.New(root); r.record(err, stated.Name) {
@@ -119,7 +126,7 @@ func (r *run) load() {
 func (r *run) read(sources []project.Source, target source.Target) []*objects.Object {
 	var all []*objects.Object
 	for _, stated := range sources {
-		read, found := r.sources.Load(stated, target)
+		read, found := r.sources.Load(r.logged(stated), target)
 		all = append(all, read...)
 		r.report(found, target.Instance)
 	}

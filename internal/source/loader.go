@@ -2,7 +2,6 @@
 package source
 
 import (
-	"cmp"
 	"io/fs"
 	"reflect"
 	"slices"
@@ -64,12 +63,7 @@ func (l *Loader) shared(source project.Source, target Target) ([]*objects.Object
 	if isRemoteChart(source.Helm) {
 		return l.remoteChart(source, target)
 	}
-	written := cmp.Or(source.Kustomize, source.YAML)
-	if source.Helm != nil {
-		written = source.Helm.Chart
-	} else if source.KfDef != nil {
-		written = source.KfDef.File
-	}
+	written := source.Path()
 	if strings.Contains(written, "://") || strings.HasPrefix(written, "git@") {
 		return nil, findings.List{remoteFinding(written)}
 	}

@@ -163,7 +163,7 @@ func TestPruneTakesOnlyItsOwn(t *testing.T) {
 	put(t, dir+"/notes/todo", "")
 	tx, err := Begin(dir)
 	require.NoError(t, err)
-	require.NoError(t, tx.Prune([]string{"kept"}))
+	require.NoError(t, tx.Prune(func(name string) bool { return name == "kept" }))
 	require.NoError(t, tx.Commit())
 	assert.Equal(t, []string{"backup", "clone", "kept", "notes"}, names(t, dir))
 	assert.Equal(t, []string{".git"}, names(t, dir+"/clone/app"))

@@ -12,12 +12,19 @@ import (
 // ReadDir reads whatever is in a tree's folder, so that [Compare] can show it. A missing folder gives a tree with
 // no files, and a missing or damaged marker gives a zero Marker. To insist on a sound tree, [Open] the files.
 func ReadDir(dir string) (*Tree, error) {
+	t, _, err := readDir(dir)
+	return t, err
+}
+
+// readDir also counts the files and folders.
+func readDir(dir string) (_ *Tree, entries int, _ error) {
 	info, err := os.Stat(dir)
 	if errors.Is(err, fs.ErrNotExist) || err == nil && !info.IsDir() {
-		return &Tree{}, nil
+		return &Tree{}, 0, nil
 	}
 	var files []File
 	err = walk(dir, "", func(name string, mode fs.FileMode) (err error) {
+		entries++
 		file := File{Path: name}
 		switch {
 		case mode.IsDir():
@@ -31,28 +38,24 @@ func ReadDir(dir string) (*Tree, error) {
 		return err
 	})
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
 	t := &Tree{Files: sorted(files)}
 	text, _ := t.Read(MarkerName)
 	t.Marker, _ = ParseMarker(text) // A damaged marker shows as a difference.
-	return t, nil
+	return t, entries, nil
 }
 
 // Environments returns the sorted names of the folders in dir that hold the tree of the environment of that name.
-// A copy under another name is somebody's own, and is not listed.
-func Environments(dir string) ([]string, error) {
-	return environments(dir, nil)
-}
-
-func environments(dir string, except map[string]bool) ([]string, error) {
+// A copy under another name is somebody's own, and is not listed. Nor are those that except picks, if it is not nil.
+func Environments(dir string, except func(name string) bool) ([]string, error) {
 	entries, err := os.ReadDir(dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
 	var names []string
 	for _, entry := range entries {
-		if !entry.IsDir() || except[entry.Name()] {
+		if !entry.IsDir() || except != nil && except(entry.Name()) {
 			continue
 		}
 		// A folder whose marker cannot be read is not known to be ours.

@@ -83,19 +83,15 @@ func (tx *Transaction) fail(err error) error {
 	return err
 }
 
-// Prune has Commit remove the trees of the environments that are neither in keep nor staged.
+// Prune has Commit remove the trees of the environments that are neither kept nor staged.
 // It takes only what [Environments] lists.
-func (tx *Transaction) Prune(keep []string) error {
+func (tx *Transaction) Prune(keep func(name string) bool) error {
 	tx.open.RLock()
 	defer tx.open.RUnlock()
 	if tx.ended {
 		return errEnded
 	}
-	kept := make(map[string]bool, len(keep))
-	for _, name := range keep {
-		kept[name] = true
-	}
-	gone, err := environments(tx.work.dir, kept)
+	gone, err := Environments(tx.work.dir, keep)
 	if err != nil {
 		return tx.fail(err)
 	}

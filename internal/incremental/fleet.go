@@ -1,0 +1,128 @@
+// Package incremental renders only the environments that an earlier run has not, and answers for the rest from a cache.
+package incremental
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"maps"
+	"os"
+	"slices"
+	"sync"
+
+	"sluice.dev/sluice/internal/cache"
+	"sluice.dev/sluice/internal/delivery"
+	"sluice.dev/sluice/internal/project"
+	"sluice.dev/sluice/internal/render"
+	"sluice.dev/sluice/internal/transform"
+)
+
+// A Fleet is a project's environments. It evaluates their CUE only if the cache cannot tell what they are.
+type Fleet struct {
+	project *project.Project
+	store   *cache.Store
+	// toolchain is what every result depends on outside the project.
+	toolchain string
+	listing   listing
+	// Both are by the digest of a set of reads. A value of tested is a func() bool that says whether the set holds.
+	kept, tested sync.Map
+}
+
+// A listing is what evaluating a project's environments gave.
+type listing struct {
+	Reads        []string
+	Environments map[string]project.Fingerprint
+	// TargetsAgree says that no delivery target is malformed or overlaps another.
+	TargetsAgree bool
+}
+
+// Open returns the fleet of a project, which need not be loaded. With a nil store, nothing is kept or reused.
+func Open(p *project.Project, store *cache.Store) (*Fleet, error) {
+	build, err := cache.Build()
+	if err != nil || store == nil {
+		return &Fleet{project: p}, p.Load()
+	}
+	f := &Fleet{project: p, store: store, toolchain: build + " " + os.Getenv("CUE_REGISTRY")}
+	key := f.key("listing", p.Root)
+	if f.get(key, &f.listing) && f.hold(f.listing.Reads) {
+		return f, nil
+	}
+	if err := p.Load(); err != nil {
+		return nil, err
+	}
+	f.listing = listing{Reads: f.keep(p.Listed), Environments: fingerprints(p), TargetsAgree: len(delivery.Check(p, p.Names())) == 0}
+	f.put(key, f.listing)
+	return f, nil
+}
+
+// fingerprints gives an environment with a mistake the zero one.
+func fingerprints(p *project.Project) map[string]project.Fingerprint {
+	all := map[string]project.Fingerprint{}
+	for _, name := range p.Names() {
+		all[name] = project.Fingerprint{}
+		if env, err := p.Environment(name); err == nil {
+			all[name] = env.Fingerprint()
+		}
+	}
+	return all
+}
+
+// Names returns the names of the environments, sorted.
+func (f *Fleet) Names() []string {
+	if f.store == nil {
+		return f.project.Names()
+	}
+	return slices.Sorted(maps.Keys(f.listing.Environments))
+}
+
+// Each is [render.Renderer.Each] and [delivery.Check], for a caller that may not need more than to know which tree an environment has.
+func (f *Fleet) Each(ctx context.Context, names []string, programs *transform.Programs, progress func(), use func(*Release) error) (render.Outcome, error) {
+	renderer := render.New(f.project, render.Options{Programs: programs, Progress: progress})
+	outcome, err := renderer.EachBy(ctx, names, func(ctx context.Context, name string) (outcome render.Outcome, err error) {
+		afresh := func() (*Release, error) {
+			var release *Release
+			release, outcome, err = f.render(ctx, renderer, name)
+			return release, cmp.Or(err, outcome.Findings.Err())
+		}
+		release, outcome := f.recall(name, afresh)
+		if release == nil {
+			release, _ = afresh()
+		}
+		if release == nil {
+			return outcome, err
+		}
+		// A release that had to be rendered after all has put its mistakes in the outcome.
+		if failure := use(release); outcome.Findings.Err() == nil {
+			err = failure
+		}
+		return outcome, err
+	})
+	if err == nil && !f.listing.TargetsAgree {
+		if err = f.project.Load(); err == nil {
+			outcome.Findings = append(outcome.Findings, delivery.Check(f.project, names)...).Sorted()
+		}
+	}
+	return outcome, err
+}
+
+// Trim keeps the cache within its size.
+func (f *Fleet) Trim() {
+	if f.store != nil {
+		f.store.Trim()
+	}
+}
+
+func (f *Fleet) key(kind string, parts ...string) cache.Key {
+	return cache.KeyOf(append([]string{f.toolchain, kind}, parts...)...)
+}
+
+func (f *Fleet) get(key cache.Key, into any) (found bool) {
+	data, found := f.store.Get(key)
+	return found && json.Unmarshal(data, into) == nil
+}
+
+func (f *Fleet) put(key cache.Key, value any) {
+	if data, err := json.Marshal(value); err == nil {
+		f.store.Put(key, data)
+	}
+}

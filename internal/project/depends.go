@@ -1,0 +1,109 @@
+package project
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"io/fs"
+	"path"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"cuelang.org/go/cue/ast"
+	"cuelang.org/go/cue/build"
+	"cuelang.org/go/cue/inject/embed"
+	"cuelang.org/go/cue/parser"
+
+	"sluice.dev/sluice/internal/reads"
+)
+
+// A Fingerprint sums up an environment as its CUE evaluates. Equal Data, with equal files read, renders equal bytes.
+type Fingerprint struct {
+	Data string
+	// Lines changes when a value moves within Files, which are those that the environment is written in.
+	Lines string
+	Files []string
+}
+
+// Fingerprint returns e's.
+func (e *Environment) Fingerprint() Fingerprint {
+	var lines []byte
+	var files []string
+	for pos := range e.stated.Positions() {
+		i := slices.Index(files, pos.File)
+		if i < 0 {
+			i, files = len(files), append(files, pos.File)
+		}
+		lines = strconv.AppendInt(append(strconv.AppendInt(append(lines, ' '), int64(i), 10), ':'), int64(pos.Line), 10)
+	}
+	sum := func(text []byte) string {
+		digest := sha256.Sum256(text)
+		return hex.EncodeToString(digest[:16])
+	}
+	return Fingerprint{Data: sum(e.stated.AppendKey(nil)), Lines: sum(append(lines, strings.Join(files, "\x00")...)), Files: files}
+}
+
+// CUE reads the disk itself. So what a package depends on is asked again through a log, erring on the side of more.
+
+// logParsing returns a parser that records the text it is given, in case a file is edited before it is read again.
+func (m *module) logParsing(log *reads.Log) func(string, any, parser.Config) (*ast.File, error) {
+	return func(file string, source any, config parser.Config) (*ast.File, error) {
+		if text, ok := source.([]byte); ok && m.overlay[file] == nil {
+			if name, inside := m.inProject(file); inside {
+				log.Saw(name, text)
+			}
+		}
+		return parser.ParseFile(file, source, config)
+	}
+}
+
+// logPackage records everything in the project that could change a loaded package: its files, imports and embedded files.
+func (m *module) logPackage(log *reads.Log, instance *build.Instance) {
+	logged := map[string]bool{}
+	logFolder := func(dir string) {
+		if !logged[dir] {
+			logged[dir] = true
+			for _, name := range log.List(dir, ".cue") {
+				_, _ = fs.ReadFile(log, name) // A failure is recorded too.
+			}
+		}
+	}
+	for _, part := range append(instance.Dependencies(), instance) {
+		for _, home := range []string{"cue.mod/gen", "cue.mod/pkg", "cue.mod/usr"} {
+			logFolder(path.Join(home, ast.ParseImportPath(part.ImportPath).Path))
+		}
+		for _, file := range part.Files {
+			name, inside := m.inProject(file.Filename)
+			if !inside {
+				if !strings.Contains(filepath.ToSlash(file.Filename), moduleCache) { // A module's version never changes.
+					log.Spoil()
+				}
+				continue
+			}
+			// A file in any folder above could join the package, or start another module.
+			for dir := name; dir != "."; {
+				dir = path.Dir(dir)
+				logFolder(dir)
+				logFolder(path.Join(dir, "cue.mod"))
+			}
+			logEmbedded(log, name, file)
+		}
+	}
+}
+
+func logEmbedded(log *reads.Log, name string, file *ast.File) {
+	embeds, _ := embed.EmbeddedPaths(name, file) // A bad attribute fails the render, which is then not cached.
+	for _, e := range embeds {
+		matches, _ := e.FindAll(log)
+		for _, match := range matches {
+			_, _ = fs.ReadFile(log, match)
+		}
+	}
+}
+
+// inProject turns CUE's name for a file into its name in the project.
+func (m *module) inProject(file string) (name string, inside bool) {
+	name, err := filepath.Rel(m.root, file)
+	return filepath.ToSlash(name), m.root != "" && err == nil && filepath.IsLocal(name)
+}

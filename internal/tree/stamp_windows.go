@@ -1,0 +1,6 @@
+package tree
+
+import "time"
+
+// Stamp is always empty on Windows, where a program can set back every time that a file has.
+func Stamp(string, time.Time) string { return "" }
