@@ -70,17 +70,7 @@ func (a *app) writeTrees(ctx context.Context, s *selection, dir string) error {
 	}
 	defer tx.Abort()
 	folder := s.fleet.Folder(dir)
-	err = a.eachRelease(ctx, s, "Nothing was written.", func(release *incremental.Release) error {
-		if folder.Holds(release) {
-			return nil
-		}
-		built, err := release.Tree()
-		if err != nil {
-			return err
-		}
-		folder.Staged(release)
-		return tx.Stage(built)
-	})
+	err = a.eachRelease(ctx, s, "Nothing was written.", func(release *incremental.Release) error { return folder.Stage(tx, release) })
 	if err != nil {
 		return err
 	}

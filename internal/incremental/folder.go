@@ -60,11 +60,19 @@ func (f *Folder) Holds(r *Release) bool {
 	return true
 }
 
-// Staged notes a release that the caller is about to put in the folder.
-func (f *Folder) Staged(r *Release) {
+// Stage adds a release to a transaction on the folder, unless the folder holds it already.
+func (f *Folder) Stage(tx *tree.Transaction, r *Release) error {
+	if f.Holds(r) {
+		return nil
+	}
+	built, err := r.Tree()
+	if err != nil {
+		return err
+	}
 	f.mu.Lock()
-	defer f.mu.Unlock()
 	f.staged[r.Environment] = r.Sum
+	f.mu.Unlock()
+	return tx.Stage(built)
 }
 
 // Commit commits the transaction that the releases were staged in, and notes that the folder holds them.
