@@ -200,6 +200,7 @@ func (b *build) admit(name string, text []byte) ([]byte, error) {
 	if k.Unmarshal(text) != nil || k.CheckEmpty() != nil {
 		return text, nil //nolint:nilerr // Kustomize is about to find the same fault.
 	}
+	b.noteRoles(path.Dir(name), k)
 	if len(k.OpenAPI) > 0 && !b.alone {
 		b.alone = true
 		return nil, errAgain

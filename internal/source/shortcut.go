@@ -123,7 +123,8 @@ type rewrite struct {
 }
 
 func newRewrite(text []byte, documents []yamlio.Document) *rewrite {
-	r := &rewrite{text: text, lines: slices.Collect(bytes.Lines(text)), documents: documents}
+	lines := slices.AppendSeq(make([][]byte, 0, bytes.Count(text, []byte("\n"))+1), bytes.Lines(text))
+	r := &rewrite{text: text, lines: lines, documents: documents}
 	for _, document := range documents {
 		r.want = append(r.want, document.Root)
 	}

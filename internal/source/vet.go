@@ -62,12 +62,12 @@ func (b *build) vet(name string, text []byte) ([]byte, error) {
 	case r != roleYAML && !IsKustomization(name):
 		return text, nil
 	}
-	if text = yamlio.ToUTF8(text); !bytes.Contains(text, []byte("\n")) {
-		text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n")) // Kustomize would see only the first document.
-	}
-	documents, err := b.documentsIn(name)
+	documents, err := b.parse(name, text)
 	if errors.As(err, new(yamlio.LimitError)) {
 		return nil, err
+	}
+	if text = yamlio.ToUTF8(text); !bytes.Contains(text, []byte("\n")) {
+		text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n")) // Kustomize would see only the first document.
 	}
 	for _, document := range documents {
 		if IsKustomization(name) || document.Root.Get("apiVersion").Str() == konfig.BuiltinPluginApiVersion {
@@ -75,9 +75,6 @@ func (b *build) vet(name string, text []byte) ([]byte, error) {
 				return nil, err
 			}
 		}
-	}
-	if k := (types.Kustomization{}); IsKustomization(name) && k.Unmarshal(text) == nil {
-		b.noteRoles(path.Dir(name), k)
 	}
 	return text, nil
 }
@@ -119,6 +116,14 @@ func (b *build) documentsIn(name string) ([]yamlio.Document, error) {
 	text, err := b.files.read(name)
 	if err != nil {
 		return nil, err
+	}
+	return b.parse(name, text)
+}
+
+// parse is documentsIn for a file that has just been read.
+func (b *build) parse(name string, text []byte) ([]yamlio.Document, error) {
+	if documents, ok := b.parsed[name]; ok {
+		return documents, nil
 	}
 	documents, err := yamlio.Read(b.files.shown(name), text)
 	if err == nil {

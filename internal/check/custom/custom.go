@@ -20,6 +20,7 @@ type Validator struct {
 	definitions memo[specOrigin, []mistake]
 	patterns    memo[string, error]
 	expressions memo[string, expression]
+	programs    memo[ruled, compilation]
 }
 
 // Resource checks o against its version in crd. With a nil crd, only OpenShift's Route and

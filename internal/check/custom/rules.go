@@ -2,6 +2,7 @@ package custom
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"slices"
 	"strings"
 
@@ -32,6 +33,30 @@ type expression struct {
 	selected [][]string
 }
 
+// A ruled schema is known by its content, as CRDs repeat the same types and rules in many fields and versions.
+type ruled struct {
+	digest   [sha256.Size]byte
+	resource bool
+}
+
+// A compilation has a result for each rule of a schema, or none if the schema is not structural.
+type compilation struct {
+	results []cel.CompilationResult
+	err     error
+}
+
+func compileRules(source *doc.Node, resource bool) (c compilation) {
+	if structural, err := schema.NewStructural(propsOf(source)); err == nil {
+		// The environment of stored rules has every library, so no version's functions are refused.
+		c.results, c.err = cel.Compile(withRules(*structural, source), model.SchemaDeclType(structural, resource), celconfig.PerCallLimit,
+			environment.MustBaseEnvSet(environment.DefaultCompatibilityVersion()), cel.StoredExpressionsEnvLoader())
+	}
+	for i := range c.results {
+		c.results[i].Program, c.results[i].MessageExpression = nil, nil // They are large, and never run.
+	}
+	return c
+}
+
 // rules compiles a schema's CEL rules: the first few of a CRD, and any that look wrong when parsed.
 func (d *definition) rules(source *doc.Node, resource bool) {
 	rules := source.Get(validations).Items()
@@ -42,18 +67,13 @@ func (d *definition) rules(source *doc.Node, resource bool) {
 	if d.toCompile < 0 && !slices.ContainsFunc(rules, func(rule *doc.Node) bool { return d.suspect(rule.Get("rule").Str(), source) }) {
 		return
 	}
-	structural, err := schema.NewStructural(propsOf(source))
-	if err != nil {
-		return
-	}
-	// The environment of stored rules has every library, so no version's functions are refused.
-	results, err := cel.Compile(withRules(*structural, source), model.SchemaDeclType(structural, resource), celconfig.PerCallLimit,
-		environment.MustBaseEnvSet(environment.DefaultCompatibilityVersion()), cel.StoredExpressionsEnvLoader())
-	if err != nil {
+	key := ruled{sha256.Sum256(source.Without("description").AppendJSON(nil)), resource}
+	compiled := d.programs.get(key, func() compilation { return compileRules(source, resource) })
+	if compiled.err != nil {
 		d.refuse(source.Get(validations), "give the field a type", "CEL rules cannot read a field of unknown type")
 		return
 	}
-	for i, result := range results {
+	for i, result := range compiled.results {
 		cost := float64(result.MaxCost) * cmp.Or(d.repeats, float64(result.MaxCardinality))
 		const bound = "set maxItems, maxProperties and maxLength on what the rule reads, and on the lists around it"
 		switch {
