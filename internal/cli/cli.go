@@ -9,7 +9,6 @@ import (
 	"log"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"syscall"
 	"time"
 
@@ -53,9 +52,7 @@ type app struct {
 
 // Main runs a command line, and returns its exit code.
 func Main(version string, args []string) int {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(400) // CUE and kustomize make short-lived garbage: this takes a third off their time.
-	}
+	paceCollector()
 	log.SetOutput(io.Discard) // Libraries log what findings say better.
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)

@@ -161,10 +161,13 @@ func (p *publication) send(ctx context.Context, root string) error {
 	if err = cmp.Or(err, p.explain(gated)); err != nil {
 		return err
 	}
-	if p.options.DryRun {
+	switch {
+	case p.options.DryRun:
 		p.summarize("Dry run of " + p.renderedCount() + ": nothing was written")
-	} else {
+	case slices.ContainsFunc(p.document.Targets, func(r publish.Result) bool { return r.Status != publish.Unchanged }):
 		p.summarize("Published " + p.renderedCount())
+	default:
+		p.summarize("Every target is up to date for " + p.renderedCount())
 	}
 	return nil
 }

@@ -2,9 +2,7 @@ package cli
 
 import (
 	"cmp"
-	"context"
 	"errors"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -53,7 +51,9 @@ LOCATION is git+URL#BRANCH[:PATH], oci://HOST/REPO[:TAG|@DIGEST] or oci-layout:/
 			if err != nil {
 				return err
 			}
-			if err := a.writeTree(cmd.Context(), out, pulled); err != nil {
+			progress = a.showProgress(waitingForLock, 0)
+			err = tree.WriteDir(cmd.Context(), out, pulled)
+			if progress.end(); err != nil {
 				return err
 			}
 			a.document.Environments = []treeSummary{{Name: pulled.Environment, Objects: len(all), Digest: pulled.Digest}}
@@ -69,17 +69,4 @@ LOCATION is git+URL#BRANCH[:PATH], oci://HOST/REPO[:TAG|@DIGEST] or oci-layout:/
 	registry.register(cmd)
 	cobra.CheckErr(cmd.MarkFlagDirname("out"))
 	return cmd
-}
-
-// writeGrace is how long an interrupted pull lets a write go on, so that one under way leaves no work files.
-const writeGrace = 500 * time.Millisecond
-
-// writeTree is [tree.WriteDir], but gives up waiting for another run when ctx ends.
-func (a *app) writeTree(ctx context.Context, dir string, t *tree.Tree) error {
-	defer a.showProgress("Waiting for another run to finish writing", 0).end()
-	patient, giveUp := context.WithCancel(context.WithoutCancel(ctx))
-	defer giveUp()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(writeGrace, giveUp) })()
-	_, err := interruptible(patient, func() (struct{}, error) { return struct{}{}, tree.WriteDir(dir, t) })
-	return err
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -64,8 +63,9 @@ If any has an error, nothing is written.`,
 
 // writeTrees puts the selection's trees in dir: all of them, or none.
 func (a *app) writeTrees(ctx context.Context, s *selection, dir string) error {
-	tx, err := a.begin(ctx, dir)
-	if err != nil {
+	progress := a.showProgress(waitingForLock, 0)
+	tx, err := tree.Begin(ctx, dir)
+	if progress.end(); err != nil {
 		return err
 	}
 	defer tx.Abort()
@@ -92,29 +92,7 @@ func (a *app) writeTrees(ctx context.Context, s *selection, dir string) error {
 	return nil
 }
 
-// begin is [tree.Begin], but gives up waiting for another run when ctx ends.
-func (a *app) begin(ctx context.Context, dir string) (*tree.Transaction, error) {
-	defer a.showProgress("Waiting for another run to finish writing", 0).end()
-	var tx *tree.Transaction
-	begun := make(chan error, 1)
-	go func() {
-		var err error
-		tx, err = tree.Begin(dir)
-		begun <- err
-	}()
-	select {
-	case err := <-begun:
-		return tx, err
-	case <-ctx.Done():
-	}
-	// If it was not waiting, it is about to hold files that only an Abort removes.
-	select {
-	case err := <-begun:
-		return tx, err
-	case <-time.After(progressInterval):
-		return nil, context.Cause(ctx)
-	}
-}
+const waitingForLock = "Waiting for another run to finish writing"
 
 // renderedCount reads like "4 environments (212 objects)".
 func (a *app) renderedCount() string {

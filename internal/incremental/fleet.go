@@ -39,8 +39,8 @@ type listing struct {
 // Open returns the fleet of a project, which need not be loaded. With a nil store, nothing is kept or reused.
 func Open(p *project.Project, store *cache.Store) (*Fleet, error) {
 	build, err := cache.Build()
-	if err != nil || store == nil {
-		return &Fleet{project: p}, p.Load()
+	if err != nil {
+		store = nil // Nothing would tell this build's results from another's.
 	}
 	f := &Fleet{project: p, store: store, toolchain: build + " " + os.Getenv("CUE_REGISTRY")}
 	key := f.key("listing", p.Root)
@@ -50,8 +50,11 @@ func Open(p *project.Project, store *cache.Store) (*Fleet, error) {
 	if err := p.Load(); err != nil {
 		return nil, err
 	}
-	f.listing = listing{Reads: f.keep(p.Listed), Environments: fingerprints(p), TargetsAgree: len(delivery.Check(p, p.Names())) == 0}
-	f.put(key, f.listing)
+	f.listing = listing{Environments: fingerprints(p), TargetsAgree: len(delivery.Check(p, p.Names())) == 0}
+	if store != nil {
+		f.listing.Reads = f.keep(p.Listed)
+		f.put(key, f.listing)
+	}
 	return f, nil
 }
 
@@ -68,12 +71,7 @@ func fingerprints(p *project.Project) map[string]project.Fingerprint {
 }
 
 // Names returns the names of the environments, sorted.
-func (f *Fleet) Names() []string {
-	if f.store == nil {
-		return f.project.Names()
-	}
-	return slices.Sorted(maps.Keys(f.listing.Environments))
-}
+func (f *Fleet) Names() []string { return slices.Sorted(maps.Keys(f.listing.Environments)) }
 
 // Each is [render.Renderer.Each] and [delivery.Check], for a caller that may not need more than to know which tree an environment has.
 func (f *Fleet) Each(ctx context.Context, names []string, programs *transform.Programs, progress func(), use func(*Release) error) (render.Outcome, error) {
@@ -117,6 +115,9 @@ func (f *Fleet) key(kind string, parts ...string) cache.Key {
 }
 
 func (f *Fleet) get(key cache.Key, into any) (found bool) {
+	if f.store == nil {
+		return false
+	}
 	data, found := f.store.Get(key)
 	return found && json.Unmarshal(data, into) == nil
 }

@@ -36,9 +36,7 @@ type sighting struct{ Sum, Stamp string }
 func (f *Fleet) Folder(dir string) *Folder {
 	absolute, _ := filepath.Abs(dir) // At worst two folders share a key, and neither one's stamps match.
 	folder := &Folder{fleet: f, dir: dir, key: f.key("folder", absolute), opened: time.Now(), learnt: map[string]sighting{}, staged: map[string]string{}}
-	if f.store != nil {
-		f.get(folder.key, &folder.known)
-	}
+	f.get(folder.key, &folder.known)
 	return folder
 }
 

@@ -75,7 +75,7 @@ func (b bench) render(out string, cached bool) (seen run, rendered []string) {
 		return run{Failure: err.Error()}, nil
 	}
 	dir := filepath.Join(b.root, out)
-	tx, err := tree.Begin(dir)
+	tx, err := tree.Begin(b.Context(), dir)
 	require.NoError(b, err)
 	defer tx.Abort()
 	folder := fleet.Folder(dir)

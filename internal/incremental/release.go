@@ -68,7 +68,7 @@ type storedFinding struct {
 func (f *Fleet) recall(name string, afresh func() (*Release, error)) (*Release, render.Outcome) {
 	fingerprint := f.listing.Environments[name]
 	var r record
-	if fingerprint.Data == "" || !f.get(f.key("release", name, fingerprint.Data), &r) || r.Lines != "" && r.Lines != fingerprint.Lines || !f.hold(r.Reads) {
+	if !f.get(f.key("release", name, fingerprint.Data), &r) || r.Lines != "" && r.Lines != fingerprint.Lines || !f.hold(r.Reads) {
 		return nil, render.Outcome{}
 	}
 	outcome := render.Outcome{Objects: r.Objects, Unchecked: r.Unchecked}

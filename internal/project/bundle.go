@@ -28,6 +28,8 @@ type output struct {
 	data *doc.Node
 	// namespace is #instance.namespace, or empty.
 	namespace string
+	// placed says that data is known to have no stand-in for a position.
+	placed bool
 }
 
 // Evaluate fills the instance's bundle and returns what it puts out. The
@@ -85,7 +87,7 @@ func (b *compiledBundle) output(given inputs, instance *Instance, at func(doc.Po
 		return output{}, b.whyNoOutput(filled, instance)
 	}
 	namespace, _ := filled.LookupPath(cue.MakePath(cue.Def(instanceInput), cue.Str("namespace"))).String() // "" if it has no default
-	return output{data, namespace}, nil
+	return output{data: data, namespace: namespace}, nil
 }
 
 func bundleFields() []string {

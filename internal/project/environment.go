@@ -112,7 +112,7 @@ func readInstance(pkg *cuePackage, name string, bundles *doc.Node) (*Instance, f
 			WithFix("give the sources an instance of their own"))
 	case instance.Values.Len() > 0:
 		found = append(found, findings.Configf(instance.Values.Pos(), "An instance with `sources` has no bundle to take `values`.").
-			WithFix("remove the values, or change the objects with `functions`"))
+			WithFix("move a chart's values into its `helm: values`, and change other objects with `functions`"))
 	case sources.Len() == 0:
 		found = append(found, findings.Configf(sources.Pos(), "`sources` is empty, so the instance would render nothing.").
 			WithFix("add a source, or set `enabled: false`"))

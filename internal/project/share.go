@@ -38,6 +38,9 @@ func (p *Project) sharedOutput(b *compiledBundle, given inputs, instance *Instan
 		}
 		p.outputs.offer(sum, out)
 	}
+	if out.placed {
+		return out, nil
+	}
 	out.data = out.data.Moved(func(pos doc.Pos) doc.Pos {
 		if pos.File == standInFile {
 			return places[pos.Line-1]
@@ -78,8 +81,10 @@ func (o *outputs) offer(key [sha256.Size]byte, out output) {
 		clear(o.kept)
 		o.size = 0
 	}
-	o.kept[key] = out
-	for range out.data.Positions() {
+	out.placed = true
+	for pos := range out.data.Positions() {
 		o.size++
+		out.placed = out.placed && pos.File != standInFile
 	}
+	o.kept[key] = out
 }

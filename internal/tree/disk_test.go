@@ -1,6 +1,7 @@
 package tree
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -26,7 +27,7 @@ func sample(t *testing.T, environment string, secrets ...string) *Tree {
 }
 
 func save(dir string, trees ...*Tree) error {
-	tx, err := Begin(dir)
+	tx, err := Begin(context.Background(), dir)
 	if err != nil {
 		return err
 	}
@@ -147,7 +148,7 @@ func TestARefusalChangesNoTree(t *testing.T) {
 
 func TestAbortLeavesNoLitter(t *testing.T) {
 	dir := t.TempDir()
-	tx, err := Begin(dir + "/deep/out")
+	tx, err := Begin(t.Context(), dir+"/deep/out")
 	require.NoError(t, err)
 	require.NoError(t, tx.Stage(sample(t, "a", "x")))
 	tx.Abort()
@@ -158,10 +159,10 @@ func TestAbortLeavesNoLitter(t *testing.T) {
 func TestPruneTakesOnlyItsOwn(t *testing.T) {
 	dir := t.TempDir()
 	require.NoError(t, save(dir, sample(t, "kept"), sample(t, "gone"), sample(t, "clone")))
-	require.NoError(t, WriteDir(dir+"/backup", sample(t, "gone")))
+	require.NoError(t, WriteDir(t.Context(), dir+"/backup", sample(t, "gone")))
 	put(t, dir+"/clone/app/.git/HEAD", "")
 	put(t, dir+"/notes/todo", "")
-	tx, err := Begin(dir)
+	tx, err := Begin(t.Context(), dir)
 	require.NoError(t, err)
 	require.NoError(t, tx.Prune(func(name string) bool { return name == "kept" }))
 	require.NoError(t, tx.Commit())
@@ -184,7 +185,7 @@ func TestTheNextRunRecoversFromAKill(t *testing.T) {
 			dir := t.TempDir()
 			require.NoError(t, save(dir, old))
 			put(t, dir+"/a/.git/HEAD", "")
-			tx, err := Begin(dir)
+			tx, err := Begin(t.Context(), dir)
 			require.NoError(t, err)
 			require.NoError(t, tx.Stage(next))
 			require.NoError(t, c.reach(tx.work))
@@ -212,14 +213,25 @@ func TestRunsAtOnceTakeTurns(t *testing.T) {
 
 func TestWriteDir(t *testing.T) {
 	dir, built := t.TempDir(), sample(t, "a", "x")
-	require.NoError(t, WriteDir(dir, built))
+	require.NoError(t, WriteDir(t.Context(), dir, built))
 	assert.Empty(t, differences(t, dir, built))
-	require.ErrorContains(t, WriteDir(dir, New("a", nil, []File{{".Git/config", nil}})), "not a safe path")
+	require.ErrorContains(t, WriteDir(t.Context(), dir, New("a", nil, []File{{".Git/config", nil}})), "not a safe path")
 
 	t.Chdir(dir)
 	empty, err := Build("a", nil, nil)
 	require.NoError(t, err)
-	require.NoError(t, WriteDir(".", empty))
+	require.NoError(t, WriteDir(t.Context(), ".", empty))
 	assert.Equal(t, []string{".sluice", "kustomization.yaml"}, names(t, "."))
 	assert.Empty(t, differences(t, ".", empty))
+}
+
+func TestWaitingForAnotherRunCanBeGivenUp(t *testing.T) {
+	dir := t.TempDir()
+	other, err := Begin(t.Context(), dir)
+	require.NoError(t, err)
+	ctx, interrupt := context.WithCancel(t.Context())
+	interrupt()
+	require.ErrorIs(t, WriteDir(ctx, dir+"/out", sample(t, "dev")), context.Canceled)
+	other.Abort()
+	assert.Empty(t, names(t, dir))
 }

@@ -45,14 +45,16 @@ func create(name string, data []byte) error {
 	return nil
 }
 
-// lock waits for a lock that ends with the process, however that ends. Unlocking removes the file.
-func lock(name string) (unlock func(), err error) {
+// tryLock takes a lock that ends with the process, however that ends. Unlocking removes the file.
+func tryLock(name string) (unlock func(), err error) {
 	for {
 		file, err := os.OpenFile(name, os.O_RDWR|os.O_CREATE|syscall.O_NOFOLLOW, fileMode)
 		if err != nil {
 			return nil, err
 		}
-		if _, err := retry(func() (int, error) { return 0, syscall.Flock(int(file.Fd()), syscall.LOCK_EX) }); err != nil {
+		if _, err := retry(func() (int, error) { return 0, syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) }); errors.Is(err, syscall.EWOULDBLOCK) {
+			return nil, errors.Join(errLocked, file.Close())
+		} else if err != nil {
 			return nil, errors.Join(&fs.PathError{Op: "lock", Path: name, Err: err}, file.Close())
 		}
 		// The last holder removed its file, so the lock counts only if this one still has the name.

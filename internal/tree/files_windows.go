@@ -33,8 +33,8 @@ func create(name string, data []byte) error {
 	return errors.Join(err, file.Close())
 }
 
-// lock waits to be the only one with a file open. The file goes with the process, however that ends.
-func lock(name string) (unlock func(), err error) {
+// tryLock makes this the only process with a file open. The file goes with the process, however that ends.
+func tryLock(name string) (unlock func(), err error) {
 	wide, err := windows.UTF16PtrFromString(name)
 	if err != nil {
 		return nil, err
@@ -47,6 +47,7 @@ func lock(name string) (unlock func(), err error) {
 		case err == nil:
 			return func() { _ = windows.CloseHandle(handle) }, nil
 		case errors.Is(err, windows.ERROR_SHARING_VIOLATION):
+			return nil, errLocked
 		case errors.Is(err, windows.ERROR_ACCESS_DENIED) && denials < maxDenials:
 			denials++
 		default:

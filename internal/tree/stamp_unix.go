@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
+	"hash"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -20,18 +21,17 @@ const (
 // Stamp returns a text that any change to the tree in dir will change, without reading the files. It rests on the time
 // of each file's last status change, which no program can set back. It is empty unless every file has been at rest since before a given time.
 func Stamp(dir string, since time.Time) string {
-	s := stamper{since: since}
+	s := stamper{since: since, sum: sha256.New()}
 	if !s.folder(unix.AT_FDCWD, dir) {
 		return ""
 	}
-	sum := sha256.Sum256(s.text)
-	return hex.EncodeToString(sum[:16])
+	return hex.EncodeToString(s.sum.Sum(nil)[:16])
 }
 
 type stamper struct {
 	since  time.Time
-	text   []byte
-	buffer [8192]byte
+	sum    hash.Hash
+	buffer [4096]byte
 }
 
 func (s *stamper) folder(parent int, name string) (atRest bool) {
@@ -40,7 +40,7 @@ func (s *stamper) folder(parent int, name string) (atRest bool) {
 		return false
 	}
 	defer func() { _ = unix.Close(fd) }()
-	var names []string
+	names := make([]string, 0, 32)
 	for {
 		n, err := unix.ReadDirent(fd, s.buffer[:])
 		if err != nil {
@@ -56,7 +56,7 @@ func (s *stamper) folder(parent int, name string) (atRest bool) {
 			return false
 		}
 	}
-	s.text = append(s.text, '/')
+	s.sum.Write(append(s.buffer[:0], '/'))
 	return true
 }
 
@@ -65,10 +65,11 @@ func (s *stamper) entry(parent int, name string) (atRest bool) {
 	if unix.Fstatat(parent, name, &stat, unix.AT_SYMLINK_NOFOLLOW) != nil {
 		return false
 	}
-	s.text = append(append(s.text, name...), 0)
+	line := append(append(s.buffer[:0], name...), 0)
 	for _, number := range [...]uint64{stat.Ino, uint64(stat.Size), uint64(stat.Mtim.Nano()), uint64(stat.Ctim.Nano())} {
-		s.text = binary.LittleEndian.AppendUint64(s.text, number)
+		line = binary.LittleEndian.AppendUint64(line, number)
 	}
+	s.sum.Write(line)
 	step := clockStep
 	if stat.Ctim.Nsec == 0 {
 		step = coarseClockStep

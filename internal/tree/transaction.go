@@ -1,6 +1,7 @@
 package tree
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -25,8 +26,8 @@ type Transaction struct {
 }
 
 // Begin starts a transaction on dir, making it if need be. It waits for any other one there to end.
-func Begin(dir string) (*Transaction, error) {
-	work, err := acquire(dir)
+func Begin(ctx context.Context, dir string) (*Transaction, error) {
+	work, err := acquire(ctx, dir)
 	if err != nil {
 		return nil, err
 	}

@@ -1,12 +1,14 @@
 package tree
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
+	"time"
 )
 
 // While a run writes to a folder, that folder also holds these.
@@ -34,7 +36,7 @@ type workspace struct {
 }
 
 // acquire waits for any other run in dir to end, and tidies up after one that was killed.
-func acquire(dir string) (*workspace, error) {
+func acquire(ctx context.Context, dir string) (*workspace, error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return nil, err
@@ -47,7 +49,7 @@ func acquire(dir string) (*workspace, error) {
 	const attempts = 100
 	for range attempts {
 		if err = os.MkdirAll(dir, folderMode); err == nil {
-			w.unlock, err = lock(filepath.Join(dir, lockName))
+			w.unlock, err = lock(ctx, filepath.Join(dir, lockName))
 		}
 		if !errors.Is(err, fs.ErrNotExist) {
 			break
@@ -61,6 +63,22 @@ func acquire(dir string) (*workspace, error) {
 	}
 	w.removeMade()
 	return nil, fmt.Errorf("cannot write to %s: %w", dir, err)
+}
+
+var errLocked = errors.New("another run holds the lock")
+
+// lock polls, since a wait in the kernel could not be given up.
+func lock(ctx context.Context, name string) (unlock func(), err error) {
+	for {
+		if unlock, err = tryLock(name); !errors.Is(err, errLocked) {
+			return unlock, err
+		}
+		select {
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		case <-time.After(10 * time.Millisecond):
+		}
+	}
 }
 
 func (w *workspace) release() error {

@@ -1,6 +1,7 @@
 package tree
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"os"
@@ -10,7 +11,7 @@ import (
 )
 
 // WriteDir makes dir hold one tree, under the same rules as a [Transaction].
-func WriteDir(dir string, t *Tree) error {
+func WriteDir(ctx context.Context, dir string, t *Tree) error {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return err
@@ -20,13 +21,13 @@ func WriteDir(dir string, t *Tree) error {
 		dir = target
 	}
 	if isWorkingDir(dir) || dir == filepath.Dir(dir) {
-		return writeInside(dir, t)
+		return writeInside(ctx, dir, t)
 	}
-	err = writeBeside(dir, t)
+	err = writeBeside(ctx, dir, t)
 	// A mount point cannot be swapped, nor can a folder whose parent is not ours.
 	stuck := slices.ContainsFunc([]error{fs.ErrPermission, syscall.EROFS, syscall.EBUSY, syscall.EXDEV}, func(cause error) bool { return errors.Is(err, cause) })
 	if stuck && exists(dir) {
-		return writeInside(dir, t)
+		return writeInside(ctx, dir, t)
 	}
 	return err
 }
@@ -38,8 +39,8 @@ func isWorkingDir(dir string) bool {
 	return errHere == nil && errThere == nil && os.SameFile(here, there)
 }
 
-func writeBeside(dir string, t *Tree) error {
-	tx, err := Begin(filepath.Dir(dir))
+func writeBeside(ctx context.Context, dir string, t *Tree) error {
+	tx, err := Begin(ctx, filepath.Dir(dir))
 	if err != nil {
 		return err
 	}
@@ -51,8 +52,8 @@ func writeBeside(dir string, t *Tree) error {
 }
 
 // writeInside swaps the entries of dir one by one. The marker goes first, so that the next run can finish a killed one.
-func writeInside(dir string, t *Tree) (err error) {
-	work, err := acquire(dir)
+func writeInside(ctx context.Context, dir string, t *Tree) (err error) {
+	work, err := acquire(ctx, dir)
 	if err != nil {
 		return err
 	}
