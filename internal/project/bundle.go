@@ -28,8 +28,6 @@ type output struct {
 	data *doc.Node
 	// namespace is #instance.namespace, or empty.
 	namespace string
-	// placed says that data is known to have no stand-in for a position.
-	placed bool
 }
 
 // Evaluate fills the instance's bundle and returns what it puts out. The
@@ -61,16 +59,13 @@ func (p *Project) evaluate(env *Environment, instance *Instance) (*Bundle, error
 	}
 
 	defer b.watchFor(env.Name, instance.Name, instance.Pos)()
-	out, err := p.sharedOutput(b, b.inputsOf(env, instance), instance)
+	shared, err := p.sharedBundle(b, b.inputsOf(env, instance), instance)
 	if err != nil {
 		return nil, err
 	}
-	bundle, err := b.read(out.data)
-	if err != nil {
-		return nil, err
-	}
-	bundle.Namespace, bundle.Reads = cmp.Or(instance.Namespace, out.namespace), b.reads
-	return bundle, nil
+	bundle := *shared
+	bundle.Namespace = cmp.Or(instance.Namespace, shared.Namespace)
+	return &bundle, nil
 }
 
 // output depends on nothing but given. The instance only words a mistake.
@@ -124,6 +119,9 @@ func (m *module) compileBundle(dir string) (*compiledBundle, error) {
 		return nil, err
 	}
 	defer pkg.watch()()
+	if built := pkg.value.BuildInstance(); built != nil {
+		pkg.constants = constantsIn(built.Files)
+	}
 	input := func(name string) *shape {
 		if v := pkg.value.LookupPath(cue.MakePath(cue.Def(name))); v.Exists() {
 			return shapeOf(pkg.module, v)
@@ -151,11 +149,12 @@ func (b *compiledBundle) undeclarable(input string, declared *shape, known []str
 	return found
 }
 
-func (b *compiledBundle) read(output *doc.Node) (*Bundle, error) {
+func (b *compiledBundle) read(out output) (*Bundle, error) {
+	output := out.data
 	if found := schemas().bundle.check(output, nil, b.pos); len(found) > 0 {
 		return nil, found
 	}
-	bundle := &Bundle{Dir: b.onDisk(), Functions: ordered(output.Get("functions"))}
+	bundle := &Bundle{Namespace: out.namespace, Reads: b.reads, Dir: b.onDisk(), Functions: ordered(output.Get("functions"))}
 	var found findings.List
 	bundle.Sources, found = b.sources(output.Get("sources"))
 	for _, kind := range output.Get("objects").Fields() {

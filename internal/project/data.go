@@ -36,7 +36,7 @@ func (m *module) place(v cue.Value, spelled *outline, parent doc.Pos) doc.Pos {
 
 // data copies v, which was written at pos, into nodes. It gives up at the first
 // value that is an error or is not concrete: [cuePackage.whyNotData] says why.
-func (m *module) data(v cue.Value, spelled *outline, pos doc.Pos) (*doc.Node, bool) {
+func (pkg *cuePackage) data(v cue.Value, spelled *outline, pos doc.Pos) (*doc.Node, bool) {
 	kind := v.Kind()
 	if kind == cue.BottomKind {
 		v, _ = v.Default()
@@ -44,42 +44,47 @@ func (m *module) data(v cue.Value, spelled *outline, pos doc.Pos) (*doc.Node, bo
 	}
 	switch kind {
 	case cue.StructKind:
-		iter, err := v.Fields()
-		if err != nil {
-			return nil, false
-		}
-		var fields []doc.Field
-		for iter.Next() {
-			key, value := iter.Selector().Unquoted(), iter.Value()
-			below := spelled.field(key)
-			node, ok := m.data(value, below, m.place(value, below, pos))
-			if !ok {
-				return nil, false
-			}
-			fields = append(fields, doc.F(key, node))
-		}
-		return doc.Map(fields...).At(pos), true
+		return pkg.constants.data(v, spelled, pos, func() (*doc.Node, bool) { return pkg.structData(v, spelled, pos) })
 	case cue.ListKind:
-		iter, err := v.List()
-		if err != nil {
-			return nil, false
-		}
-		var items []*doc.Node
-		for iter.Next() {
-			node, ok := m.data(iter.Value(), nil, m.place(iter.Value(), nil, pos))
-			if !ok {
-				return nil, false
-			}
-			items = append(items, node)
-		}
-		return doc.List(items...).At(pos), true
+		return pkg.constants.data(v, spelled, pos, func() (*doc.Node, bool) { return pkg.listData(v, pos) })
 	default:
 		node, err := scalar(v, kind)
-		if err != nil || node == nil {
+		return node.At(pos), err == nil && node != nil
+	}
+}
+
+func (pkg *cuePackage) structData(v cue.Value, spelled *outline, pos doc.Pos) (*doc.Node, bool) {
+	iter, err := v.Fields()
+	if err != nil {
+		return nil, false
+	}
+	fields := make([]doc.Field, 0, 4)
+	for iter.Next() {
+		key, value := iter.Selector().Unquoted(), iter.Value()
+		below := spelled.field(key)
+		node, ok := pkg.data(value, below, pkg.place(value, below, pos))
+		if !ok {
 			return nil, false
 		}
-		return node.At(pos), true
+		fields = append(fields, doc.F(key, node))
 	}
+	return doc.Map(fields...).At(pos), true
+}
+
+func (pkg *cuePackage) listData(v cue.Value, pos doc.Pos) (*doc.Node, bool) {
+	iter, err := v.List()
+	if err != nil {
+		return nil, false
+	}
+	var items []*doc.Node
+	for iter.Next() {
+		node, ok := pkg.data(iter.Value(), nil, pkg.place(iter.Value(), nil, pos))
+		if !ok {
+			return nil, false
+		}
+		items = append(items, node)
+	}
+	return doc.List(items...).At(pos), true
 }
 
 // scalar returns nil for a value that is not a concrete scalar.
@@ -110,7 +115,7 @@ func scalar(v cue.Value, kind cue.Kind) (*doc.Node, error) {
 	}
 }
 
-// syntax is the reverse of [module.data]. An input goes into a bundle as plain
+// syntax is the reverse of [cuePackage.data]. An input goes into a bundle as plain
 // data, so the environment's own defaults and closedness stay behind.
 func syntax(node *doc.Node, at func(doc.Pos) token.Pos) ast.Expr {
 	pos := at(node.Pos())

@@ -101,6 +101,8 @@ type cuePackage struct {
 	outline *outline
 	pos     doc.Pos
 	size    int64 // of its files, in bytes
+	// constants is set for a bundle, which is evaluated many times.
+	constants *constants
 	// reads has the project's files that it depends on. It may be nil for another module's package.
 	reads *reads.Log
 }

@@ -13,9 +13,9 @@ const standInFile = "<input>"
 // maxShared is how many values the shared outputs may hold between them: about 100 MB.
 const maxShared = 750_000
 
-// sharedOutput evaluates a bundle once for all the instances that give it equal inputs. These are written on
+// sharedBundle evaluates a bundle once for all the instances that give it equal inputs. These are written on
 // different lines, so the bundle is given stand-ins for positions, and each instance gets its own put back.
-func (p *Project) sharedOutput(b *compiledBundle, given inputs, instance *Instance) (output, error) {
+func (p *Project) sharedBundle(b *compiledBundle, given inputs, instance *Instance) (*Bundle, error) {
 	var places []doc.Pos
 	key := append([]byte(instance.Use), 0)
 	standIn := func(pos doc.Pos) doc.Pos {
@@ -30,24 +30,41 @@ func (p *Project) sharedOutput(b *compiledBundle, given inputs, instance *Instan
 	key = given.facts.AppendKey(given.identity.AppendKey(given.values.AppendKey(key)))
 
 	sum := sha256.Sum256(key)
-	out, found := p.outputs.get(sum)
+	shared, found := p.outputs.get(sum)
+	if shared.bundle != nil {
+		return shared.bundle, nil
+	}
 	if !found {
 		var err error
-		if out, err = b.output(placeless, instance, p.tokenPos); err != nil {
-			return b.output(given, instance, p.tokenPos) // A mistake is told with its real lines.
+		if shared.output, err = b.output(placeless, instance, p.tokenPos); err != nil {
+			// A mistake is told with its real lines.
+			if shared.output, err = b.output(given, instance, p.tokenPos); err != nil {
+				return nil, err
+			}
+			return b.read(shared.output)
 		}
-		p.outputs.offer(sum, out)
 	}
-	if out.placed {
-		return out, nil
-	}
-	out.data = out.data.Moved(func(pos doc.Pos) doc.Pos {
+	own := shared.output
+	own.data = own.data.Moved(func(pos doc.Pos) doc.Pos {
 		if pos.File == standInFile {
 			return places[pos.Line-1]
 		}
 		return pos
 	})
-	return out, nil
+	bundle, err := b.read(own)
+	if !found && err == nil {
+		if own.data == shared.data {
+			shared.bundle = bundle
+		}
+		p.outputs.offer(sum, shared)
+	}
+	return bundle, err
+}
+
+type sharedOutput struct {
+	output
+	// bundle is set if no input's position shows in the output, which is usual.
+	bundle *Bundle
 }
 
 // outputs holds evaluations by their inputs. It keeps one only when it is offered a second time,
@@ -55,22 +72,22 @@ func (p *Project) sharedOutput(b *compiledBundle, given inputs, instance *Instan
 type outputs struct {
 	mu   sync.Mutex
 	seen map[[sha256.Size]byte]bool
-	kept map[[sha256.Size]byte]output
+	kept map[[sha256.Size]byte]sharedOutput
 	size int
 }
 
 func newOutputs() *outputs {
-	return &outputs{seen: map[[sha256.Size]byte]bool{}, kept: map[[sha256.Size]byte]output{}}
+	return &outputs{seen: map[[sha256.Size]byte]bool{}, kept: map[[sha256.Size]byte]sharedOutput{}}
 }
 
-func (o *outputs) get(key [sha256.Size]byte) (out output, found bool) {
+func (o *outputs) get(key [sha256.Size]byte) (shared sharedOutput, found bool) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	out, found = o.kept[key]
-	return out, found
+	shared, found = o.kept[key]
+	return shared, found
 }
 
-func (o *outputs) offer(key [sha256.Size]byte, out output) {
+func (o *outputs) offer(key [sha256.Size]byte, shared sharedOutput) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if !o.seen[key] {
@@ -81,10 +98,8 @@ func (o *outputs) offer(key [sha256.Size]byte, out output) {
 		clear(o.kept)
 		o.size = 0
 	}
-	out.placed = true
-	for pos := range out.data.Positions() {
+	o.kept[key] = shared
+	for range shared.data.Positions() {
 		o.size++
-		out.placed = out.placed && pos.File != standInFile
 	}
-	o.kept[key] = out
 }
