@@ -76,12 +76,14 @@ func (l *Log) note(question, name, answer string, err error) {
 
 // Open reads a file or folder whole, so that the caller gets the very bytes that were recorded.
 func (l *Log) Open(name string) (fs.File, error) {
-	file, answer, err := l.open(name)
-	l.note(askOpen, name, answer, err)
+	file, answer, err := l.load(name)
+	if l.note(askOpen, name, answer, err); answer == unknowable {
+		return l.fsys.Open(name)
+	}
 	return file, err
 }
 
-func (l *Log) open(name string) (_ fs.File, answer string, _ error) {
+func (l *Log) load(name string) (_ fs.File, answer string, _ error) {
 	info, err := fs.Stat(l.fsys, name) // Opening a pipe would wait for ever.
 	switch {
 	case err != nil:
@@ -94,8 +96,7 @@ func (l *Log) open(name string) (_ fs.File, answer string, _ error) {
 		}
 		return &folder{opened{info}, entries}, fmt.Sprintf("folder:%x", sum.Sum(nil)), err
 	case !info.Mode().IsRegular() || info.Size() > maxFile:
-		file, err := l.fsys.Open(name)
-		return file, unknowable, err
+		return nil, unknowable, nil
 	}
 	data, err := fs.ReadFile(l.fsys, name)
 	return &file{opened{info}, bytes.NewReader(data)}, sumOf(data), err

@@ -27,9 +27,8 @@ func Hold(fsys fs.FS, text []byte) bool {
 		// A failure is an answer like any other, and the log has it.
 		switch question {
 		case askOpen:
-			if file, err := again.Open(name); err == nil {
-				_ = file.Close()
-			}
+			_, answer, err := again.load(name)
+			again.note(askOpen, name, answer, err)
 		case askStat:
 			_, _ = again.Stat(name)
 		case askLstat:

@@ -161,8 +161,8 @@ func (b *build) run() (resources []*resource.Resource, err error) {
 			err = b.stop
 		}
 	}()
-	options := krusty.MakeDefaultOptions() // Only built-in plugins, and no Helm.
-	options.Reorder = krusty.ReorderOptionUnspecified
+	options := krusty.MakeDefaultOptions()     // Only built-in plugins, and no Helm.
+	options.Reorder = krusty.ReorderOptionNone // The tree has its own order.
 	built, err := krusty.MakeKustomizer(options).Run(mount{b}, mounted(b.dir))
 	if err != nil {
 		return nil, err
@@ -222,7 +222,9 @@ func (b *build) admit(name string, text []byte) ([]byte, error) {
 	if err := b.planShortcuts(name, k); err != nil {
 		return nil, err
 	}
-	text = local
+	if text = local; first {
+		text, k = unsorted(text, k)
+	}
 	if b.shortcuts.mark && len(generatorsOf(k)) > 0 {
 		return b.markGenerators(name, text)
 	}
@@ -245,14 +247,31 @@ func (b *build) admitOther(name string, text []byte) (local []byte, err error) {
 	return b.shorten(name, local)
 }
 
+// unsorted returns a kustomization that leaves its objects as they were listed, and provably does all else the same.
+func unsorted(text []byte, k types.Kustomization) ([]byte, types.Kustomization) {
+	if k.SortOptions == nil || k.SortOptions.Order != types.LegacySortOrder {
+		return text, k
+	}
+	want := k
+	want.SortOptions = nil
+	if rewritten, _ := json.Marshal(want); readsAs(rewritten, want) { // If marshalling fails, so does the comparison.
+		return rewritten, want
+	}
+	return text, k
+}
+
+func readsAs(text []byte, want types.Kustomization) bool {
+	var got types.Kustomization
+	return got.Unmarshal(text) == nil && reflect.DeepEqual(got, want)
+}
+
 // withOrigins returns a kustomization that also asks for origin annotations, and provably nothing else.
 func withOrigins(text []byte, k types.Kustomization) ([]byte, bool) {
 	k.BuildMetadata = append(k.BuildMetadata, types.OriginAnnotations)
 	appended := append(bytes.Clone(text), "\nbuildMetadata: [originAnnotations]\n"...)
 	rewritten, _ := json.Marshal(k) // If this fails, so does the comparison.
 	for _, candidate := range [][]byte{appended, rewritten} {
-		var got types.Kustomization
-		if got.Unmarshal(candidate) == nil && reflect.DeepEqual(got, k) {
+		if readsAs(candidate, k) {
 			return candidate, true
 		}
 	}
