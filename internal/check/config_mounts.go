@@ -41,21 +41,29 @@ func coveringMount(mounts []configMount, file string) (mount *configMount, inVol
 // A configFile is one file of a volume.
 type configFile struct {
 	name, key string
-	source    objects.ID
-	held      provision
+	// from is nil for a file that no Secret or ConfigMap holds.
+	from *configSource
+}
+
+// A configSource is a Secret or ConfigMap that a volume shows.
+type configSource struct {
+	id objects.ID
+	provision
 }
 
 // text returns the file's content where it is known, and the object and node that hold it.
 func (f configFile) text() (text string, holder *objects.Object, at *doc.Node) {
-	if f.held.rendered == nil {
-		at = f.held.templates.Get(f.key)
-		return at.Str(), f.held.maker, at
+	if f.from == nil {
+		return "", nil, nil
 	}
-	holder = f.held.rendered
+	if holder = f.from.rendered; holder == nil {
+		at = f.from.templates.Get(f.key)
+		return at.Str(), f.from.maker, at
+	}
 	if at = holder.Get("stringData", f.key); at != nil {
 		return at.Str(), holder, at
 	}
-	if at = holder.Get("data", f.key); f.source.Kind == "Secret" {
+	if at = holder.Get("data", f.key); f.from.id.Kind == "Secret" {
 		decoded, _ := base64.StdEncoding.DecodeString(at.Str()) // What is not base64 is another rule's concern.
 		return string(decoded), holder, at
 	}
@@ -108,18 +116,21 @@ func (p *providers) addConfigSource(content *configVolume, id objects.ID, source
 		content.absent = append(content.absent, id)
 		return
 	}
+	from := &configSource{id, held}
 	// A missing object or key that is not optional is a missing reference, and is not reported again.
 	if items := source.Get("items").Items(); len(items) > 0 {
 		for _, item := range items {
 			if key := item.Get("key").Str(); !optional || !found || held.mayHold(key) {
-				content.files = append(content.files, configFile{path.Clean(item.Get("path").Str()), key, id, held})
+				content.files = append(content.files, configFile{path.Clean(item.Get("path").Str()), key, from})
 			}
 		}
 		return
 	}
 	content.closed = content.closed && found && !held.open
-	for _, key := range held.keys() {
-		content.files = append(content.files, configFile{key, key, id, held})
+	keys := held.keys()
+	content.files = slices.Grow(content.files, len(keys))
+	for _, key := range keys {
+		content.files = append(content.files, configFile{key, key, from})
 	}
 }
 

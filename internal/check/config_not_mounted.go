@@ -14,7 +14,7 @@ import (
 
 // configNotMounted finds a flag, variable or setting that names a file which no mount supplies.
 func configNotMounted(x *index) {
-	c := &configCheck{providers: newProviders(x), volumes: map[configVolumeKey]*configVolume{}, settings: map[*doc.Node][]configPath{}, said: map[configSaid]bool{}}
+	c := &configCheck{providers: x.provided(), volumes: map[configVolumeKey]*configVolume{}, settings: map[*doc.Node][]configPath{}, said: map[configSaid]bool{}}
 	for _, w := range x.workloads {
 		if !x.unreadable[w.Object] {
 			for container := range objects.Containers(w.pod) {
@@ -105,9 +105,7 @@ func (c *configCheck) container(in configContainer) {
 	}
 	for _, m := range in.mounts {
 		for _, f := range c.content(in.w, m.volume).files {
-			if file := configPathOf(m, f); file != "" {
-				c.inside(in, m, f, named(file))
-			}
+			c.inside(in, m, f, named)
 		}
 	}
 }
@@ -116,9 +114,14 @@ func (c *configCheck) container(in configContainer) {
 const maxUnnamedConfig = 16 << 10
 
 // inside follows the paths in a mounted file. Containers share such files, so any that has the path will do.
-func (c *configCheck) inside(in configContainer, m configMount, f configFile, read bool) {
+func (c *configCheck) inside(in configContainer, m configMount, f configFile, named func(file string) bool) {
 	text, holder, at := f.text()
-	if text == "" || !read && len(text) > maxUnnamedConfig || path.Ext(f.name) == ".sh" || strings.HasPrefix(text, "#!") {
+	if !strings.Contains(text, "/") || path.Ext(f.name) == ".sh" || strings.HasPrefix(text, "#!") {
+		return
+	}
+	mounted := configPathOf(m, f)
+	read := named(mounted)
+	if mounted == "" || !read && len(text) > maxUnnamedConfig {
 		return
 	}
 	settings, scanned := c.settings[at]

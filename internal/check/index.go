@@ -35,8 +35,10 @@ type index struct {
 	// encrypted holds the objects that SOPS encrypted, as they were before [asDecrypted].
 	encrypted map[objects.ID]*objects.Object
 
-	rbac      func() *rbac.Index
-	admission func() *admission.Model
+	rbac       func() *rbac.Index
+	admission  func() *admission.Model
+	provided   func() *providers
+	selectable func() *selectablePods
 
 	findings findings.List
 	// unreadable holds the objects that the API server would refuse before it looked at their values.
@@ -60,6 +62,7 @@ func newIndex(c *Checker, input Input) *index {
 		requirements:  input.Requirements,
 		baseline:      input.Baseline,
 		baselineAgent: input.BaselineAgent,
+		objects:       make([]*objects.Object, 0, len(input.Objects)),
 		byID:          make(map[objects.ID]*objects.Object, len(input.Objects)),
 		byKind:        map[objects.GroupKind][]*objects.Object{},
 		crds:          map[objects.GroupKind]*objects.Object{},
@@ -86,6 +89,8 @@ func newIndex(c *Checker, input Input) *index {
 	}
 	x.rbac = sync.OnceValue(func() *rbac.Index { return rbac.New(x.objects) })
 	x.admission = sync.OnceValue(func() *admission.Model { return admission.New(x.facts, x.objects) })
+	x.provided = sync.OnceValue(func() *providers { return newProviders(x) })
+	x.selectable = sync.OnceValue(func() *selectablePods { return newSelectablePods(x) })
 	return x
 }
 

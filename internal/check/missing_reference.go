@@ -13,7 +13,7 @@ import (
 
 // missingReference finds references by name that lead nowhere.
 func missingReference(x *index) {
-	r := &referenceCheck{providers: newProviders(x), pods: newSelectablePods(x), said: map[referenceSaid]bool{}}
+	r := &referenceCheck{providers: x.provided(), pods: x.selectable(), said: map[referenceSaid]bool{}}
 	r.namespaces()
 	for _, w := range x.workloads {
 		r.pod(w)

@@ -17,7 +17,7 @@ func prerequisite(x *index) {
 	if len(x.requirements) == 0 {
 		return
 	}
-	p := newProviders(x)
+	p := x.provided()
 	for _, requirement := range x.requirements {
 		check := prerequisiteCheck{p, requirement}
 		check.apis()

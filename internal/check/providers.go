@@ -44,6 +44,7 @@ func (p provision) keys() []string {
 }
 
 func providedKeys(data *doc.Node) (keys []string) {
+	keys = slices.Grow(keys, len(data.Fields()))
 	for _, field := range data.Fields() {
 		keys = append(keys, field.Key)
 	}

@@ -31,10 +31,13 @@ func rolloutDeadlock(x *index) {
 // rolloutShare resolves a number or a percentage of total.
 func rolloutShare(n *doc.Node, total int64, roundUp bool) (share int64, ok bool) {
 	digits, isPercentage := strings.CutSuffix(n.Str(), "%")
+	if !isPercentage {
+		return n.Int()
+	}
 	percent, err := strconv.ParseInt(digits, 10, 32)
 	switch {
-	case !isPercentage || err != nil:
-		return n.Int()
+	case err != nil:
+		return 0, false
 	case roundUp:
 		return (percent*total + 99) / 100, true
 	}

@@ -7,28 +7,13 @@ import (
 	"sluice.dev/sluice/internal/objects"
 )
 
-type drainLabel struct{ namespace, key, value string }
-
 // drainDeadlock finds a budget that allows no eviction. The pods run, and some teams mean it, so it is a warning.
 func drainDeadlock(x *index, scale scaling) {
-	budgets := x.ofKind("policy", "PodDisruptionBudget")
-	if len(budgets) == 0 {
-		return
-	}
-	// A label with no key stands for the whole namespace.
-	labelled := map[drainLabel][]*workload{}
-	for _, w := range x.workloads {
-		whole := drainLabel{namespace: w.Namespace()}
-		labelled[whole] = append(labelled[whole], w)
-		for _, field := range w.labels.Fields() {
-			label := drainLabel{whole.namespace, field.Key, field.Value.Text()}
-			labelled[label] = append(labelled[label], w)
-		}
-	}
-	for _, budget := range budgets {
-		candidates := labelled[drainLabel{namespace: budget.Namespace()}]
+	for _, budget := range x.ofKind("policy", "PodDisruptionBudget") {
+		pods := x.selectable()
+		candidates := pods.in(budget.Namespace())
 		for _, field := range budget.Get("spec", "selector", "matchLabels").Fields() {
-			if fewer := labelled[drainLabel{budget.Namespace(), field.Key, field.Value.Text()}]; len(fewer) < len(candidates) {
+			if fewer := pods.labelled(budget.Namespace(), field); len(fewer) < len(candidates) {
 				candidates = fewer
 			}
 		}

@@ -14,7 +14,7 @@ import (
 
 // selectorMismatch finds selectors that pick too many pods, or none.
 func selectorMismatch(x *index) {
-	s := selectorCheck{newProviders(x), newSelectablePods(x)}
+	s := selectorCheck{x.provided(), x.selectable()}
 	s.overlaps()
 	for _, o := range x.ofKind("", "Service") {
 		selector, selects := selectorOfService(o)

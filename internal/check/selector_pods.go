@@ -95,11 +95,15 @@ func (p *selectablePods) in(namespace string) []*workload {
 	return p.byLabel[selectableLabel{namespace: namespace}]
 }
 
+func (p *selectablePods) labelled(namespace string, label doc.Field) []*workload {
+	return p.byLabel[selectableLabel{namespace, label.Key, label.Value.Text()}]
+}
+
 // selectedBy tries only the workloads that have the selector's rarest label.
 func (p *selectablePods) selectedBy(namespace string, s podSelector) (selected []*workload) {
 	candidates := p.in(namespace)
 	for _, field := range s.labels.Fields() {
-		labelled := p.byLabel[selectableLabel{namespace, field.Key, field.Value.Text()}]
+		labelled := p.labelled(namespace, field)
 		if len(labelled) < len(candidates) && !slices.Contains(selectorRuntimeLabels, field.Key) {
 			candidates = labelled
 		}

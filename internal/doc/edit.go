@@ -79,14 +79,15 @@ func (n *Node) with(key string, value *Node) *Node {
 	}
 	old := n.Fields()
 	i, found := n.insertionPoint(key)
-	fields := append(make([]Field, 0, len(old)+1), old[:i]...)
+	before, after := old[:i], old[i:]
+	if found {
+		after = after[1:]
+	}
+	fields := append(make([]Field, 0, len(before)+1+len(after)), before...)
 	if value != nil {
 		fields = append(fields, Field{key, value})
 	}
-	if found {
-		i++
-	}
-	return &Node{kind: MapKind, pos: n.Pos(), fields: append(fields, old[i:]...)}
+	return &Node{kind: MapKind, pos: n.Pos(), fields: append(fields, after...)}
 }
 
 // AllAt returns n with every value in it placed at pos.

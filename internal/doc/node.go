@@ -60,11 +60,12 @@ func (k Kind) String() string {
 
 // A Node is a scalar, a list or a map.
 type Node struct {
+	// What every walk reads comes first, to share a cache line.
 	kind   Kind
-	pos    Pos
 	text   string
-	items  []*Node
 	fields []Field // sorted by key
+	items  []*Node
+	pos    Pos
 }
 
 // A Field is one entry of a map.
@@ -248,11 +249,10 @@ func (n *Node) StrMap() map[string]string {
 // Get follows keys through nested maps.
 func (n *Node) Get(keys ...string) *Node {
 	for _, key := range keys {
-		i, found := n.search(key)
-		if !found {
-			return nil
+		if n == nil {
+			break
 		}
-		n = n.fields[i].Value
+		n = n.field(key)
 	}
 	return n
 }
@@ -307,18 +307,19 @@ func (n *Node) Equal(other *Node) bool {
 		slices.EqualFunc(n.fields, other.fields, func(a, b Field) bool { return a.Key == b.Key && a.Value.Equal(b.Value) })
 }
 
-func (n *Node) search(key string) (index int, found bool) {
-	fields := n.Fields()
+func (n *Node) field(key string) *Node {
+	fields := n.fields
 	// Most maps are so small that a scan, which compares lengths first, beats a binary search.
-	if len(fields) <= 12 {
-		for i := range fields {
-			if fields[i].Key == key {
-				return i, true
-			}
-		}
-		return 0, false
+	if len(fields) > 16 {
+		i, _ := n.insertionPoint(key)
+		fields = fields[i:min(i+1, len(fields))]
 	}
-	return n.insertionPoint(key)
+	for i := range fields {
+		if fields[i].Key == key {
+			return fields[i].Value
+		}
+	}
+	return nil
 }
 
 func (n *Node) insertionPoint(key string) (index int, found bool) {

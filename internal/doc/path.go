@@ -31,11 +31,14 @@ const (
 
 // Key returns p followed by map keys.
 func (p Path) Key(keys ...string) Path {
-	p = slices.Clip(p)
-	for _, key := range keys {
-		p = append(p, Step{Key: key})
+	if len(keys) == 0 {
+		return slices.Clip(p)
 	}
-	return p
+	longer := append(make(Path, 0, len(p)+len(keys)), p...)
+	for _, key := range keys {
+		longer = append(longer, Step{Key: key})
+	}
+	return longer
 }
 
 // Item returns p followed by item i of list: by its name where that is unique, else by its index.

@@ -24,7 +24,25 @@ type Object struct {
 	Former []ID
 	// File is set for an encrypted object that is still as SOPS wrote it. It is written in place of Root.
 	File *EncryptedFile
+
+	header header
 }
+
+// A header is what every step asks of an object. It counts only while root is the object's Root, and nodes never change.
+type header struct {
+	root       *doc.Node
+	apiVersion string
+	id         ID
+}
+
+// Settle has o remember its identity until Root is next assigned. It only saves time, and like an edit it is for o's owner to call.
+func (o *Object) Settle() {
+	if !o.settled() {
+		o.header = header{o.Root, o.APIVersion(), o.ID()}
+	}
+}
+
+func (o *Object) settled() bool { return o.header.root == o.Root }
 
 // NamespacesBundle holds the Namespaces that Sluice creates, apart from any instance.
 const NamespacesBundle = "_namespaces"
@@ -47,10 +65,12 @@ func New(root *doc.Node) (*Object, error) {
 		return nil, finding
 	}
 	for _, keys := range [][]string{{"apiVersion"}, {"kind"}, {"metadata", "name"}} {
+		if root.Get(keys...).Str() != "" {
+			continue
+		}
 		value, pos := root.Lookup(doc.Path{}.Key(keys...))
 		field := strings.Join(keys, ".")
 		switch {
-		case value.Str() != "":
 		case value.IsSet() && value.Kind() != doc.StringKind:
 			return nil, notAnObject(pos, "%s must be a string, not %s.", field, value.Kind()).WithFix("put the value in quotes")
 		case field == "metadata.name" && root.Get("metadata", "generateName").IsSet():
@@ -64,7 +84,9 @@ func New(root *doc.Node) (*Object, error) {
 	if namespace := root.Get("metadata", "namespace"); namespace.IsSet() && namespace.Kind() != doc.StringKind {
 		return nil, notAnObject(namespace.Pos().Or(root.Pos()), "metadata.namespace must be a string, not %s.", namespace.Kind()).WithFix("put the value in quotes")
 	}
-	return &Object{Root: root}, nil
+	o := &Object{Root: root}
+	o.Settle()
+	return o, nil
 }
 
 func notAnObject(pos doc.Pos, format string, args ...any) findings.Finding {
@@ -75,30 +97,55 @@ func notAnObject(pos doc.Pos, format string, args ...any) findings.Finding {
 
 // Clone returns a copy of o that another environment can edit.
 func (o *Object) Clone() *Object {
-	return &Object{Root: o.Root, Bundle: o.Bundle, History: slices.Clip(o.History), Former: o.Former, File: o.File}
+	return &Object{Root: o.Root, Bundle: o.Bundle, History: slices.Clip(o.History), Former: o.Former, File: o.File, header: o.header}
 }
 
 // Get follows keys from the object's root.
 func (o *Object) Get(keys ...string) *doc.Node { return o.Root.Get(keys...) }
 
 // APIVersion returns "GROUP/VERSION", or "v1".
-func (o *Object) APIVersion() string { return o.Get("apiVersion").Str() }
+func (o *Object) APIVersion() string {
+	if o.settled() {
+		return o.header.apiVersion
+	}
+	return o.Get("apiVersion").Str()
+}
 
 // Kind returns the object's kind.
-func (o *Object) Kind() string { return o.Get("kind").Str() }
+func (o *Object) Kind() string {
+	if o.settled() {
+		return o.header.id.Kind
+	}
+	return o.Get("kind").Str()
+}
 
 // Name returns the object's name.
-func (o *Object) Name() string { return o.Get("metadata", "name").Str() }
+func (o *Object) Name() string {
+	if o.settled() {
+		return o.header.id.Name
+	}
+	return o.Get("metadata", "name").Str()
+}
 
 // Namespace returns the namespace that the object names, or "".
-func (o *Object) Namespace() string { return o.Get("metadata", "namespace").Str() }
+func (o *Object) Namespace() string {
+	if o.settled() {
+		return o.header.id.Namespace
+	}
+	return o.Get("metadata", "namespace").Str()
+}
 
 // GroupKind returns the object's type without its version.
-func (o *Object) GroupKind() GroupKind { return GroupKind{GroupOf(o.APIVersion()), o.Kind()} }
+func (o *Object) GroupKind() GroupKind {
+	if o.settled() {
+		return o.header.id.GroupKind
+	}
+	return GroupKind{GroupOf(o.APIVersion()), o.Kind()}
+}
 
 // Is reports whether o is of a kind in a group. The core group is "".
 func (o *Object) Is(group, kind string) bool {
-	return o.Kind() == kind && GroupOf(o.APIVersion()) == group
+	return o.Kind() == kind && o.GroupKind().Group == group
 }
 
 // ID returns the object's identity.
@@ -177,6 +224,8 @@ func (id ID) String() string {
 
 // Compare orders identities by kind, group, namespace and name.
 func (id ID) Compare(other ID) int {
-	return cmp.Or(cmp.Compare(id.Kind, other.Kind), cmp.Compare(id.Group, other.Group),
-		cmp.Compare(id.Namespace, other.Namespace), cmp.Compare(id.Name, other.Name))
+	if id.GroupKind != other.GroupKind {
+		return cmp.Or(strings.Compare(id.Kind, other.Kind), strings.Compare(id.Group, other.Group))
+	}
+	return cmp.Or(strings.Compare(id.Namespace, other.Namespace), strings.Compare(id.Name, other.Name))
 }

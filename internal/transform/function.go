@@ -3,6 +3,8 @@
 package transform
 
 import (
+	"slices"
+
 	"sluice.dev/sluice/internal/cluster"
 	"sluice.dev/sluice/internal/doc"
 	"sluice.dev/sluice/internal/findings"
@@ -48,21 +50,35 @@ func (f *Function) Apply(set *Set) error {
 	if _, removes := f.spec.(*remove); !removes {
 		defer set.hideEncrypted()()
 	}
-	before := make(map[*objects.Object]*doc.Node, len(set.Objects))
-	for _, o := range set.Objects {
-		before[o] = o.Root
+	given, roots := slices.Clone(set.Objects), make([]*doc.Node, len(set.Objects))
+	for i, o := range given {
+		roots[i] = o.Root
 	}
 	if err := f.spec.apply(set); err != nil {
 		return err
 	}
-	for _, o := range set.Objects {
-		if !o.Root.Equal(before[o]) {
-			o.History = append(o.History, objects.Change{Function: f.Kind, Pos: f.Pos, Before: before[o], After: o.Root})
-		}
+	// Most functions add and remove nothing, so objects are matched by place for as long as that holds.
+	same := 0
+	for ; same < min(len(given), len(set.Objects)) && given[same] == set.Objects[same]; same++ {
+		f.record(given[same], roots[same])
+	}
+	before := make(map[*objects.Object]*doc.Node, len(given)-same)
+	for i := same; i < len(given); i++ {
+		before[given[i]] = roots[i]
+	}
+	for _, o := range set.Objects[same:] {
+		f.record(o, before[o])
 		delete(before, o)
 	}
 	for o, root := range before {
 		o.History = append(o.History, objects.Change{Function: f.Kind, Pos: f.Pos, Before: root})
 	}
 	return nil
+}
+
+func (f *Function) record(o *objects.Object, before *doc.Node) {
+	if !o.Root.Equal(before) {
+		o.History = append(o.History, objects.Change{Function: f.Kind, Pos: f.Pos, Before: before, After: o.Root})
+	}
+	o.Settle()
 }

@@ -57,17 +57,18 @@ func (l *labeler) apply(set *Set) error {
 }
 
 func (l *labeler) label(n *doc.Node) *doc.Node {
+	labels := n.Get("metadata", "labels")
 	for _, field := range l.fields {
-		n = n.Set(field.Value, "metadata", "labels", field.Key)
+		labels = labels.Set(field.Value, field.Key)
 	}
-	return n
+	return n.Set(labels, "metadata", "labels")
 }
 
 // keepsSelectors refuses labels that would take pods away from a selector that has them now.
 func (l *labeler) keepsSelectors(all []*objects.Object) error {
 	var selectors podSelectors
 	for _, o := range all {
-		if o.Template() == nil || !l.Templates && !o.Is("", "Pod") {
+		if !l.Templates && !o.Is("", "Pod") || o.Template() == nil {
 			continue
 		}
 		before, after := o.Template().Get("metadata", "labels"), l.label(o.Template()).Get("metadata", "labels")

@@ -118,7 +118,8 @@ func duplicate(first, second *objects.Object) findings.Finding {
 }
 
 func kustomization(resources []string) []byte {
-	return yamlio.Append(nil, doc.Map(
+	const usualLine = 48
+	return yamlio.Append(make([]byte, 0, usualLine*(2+len(resources))), doc.Map(
 		doc.F("apiVersion", doc.String("kustomize.config.k8s.io/v1beta1")),
 		doc.F("kind", doc.String("Kustomization")),
 		doc.F("resources", doc.Strings(resources...)),

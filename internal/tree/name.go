@@ -23,7 +23,7 @@ var (
 // As with kubectl, the kind's case does not matter.
 func FileName(id objects.ID) string {
 	kind := strings.ToLower(id.Kind)
-	stem := make([]byte, 0, maxStem)
+	stem := make([]byte, 0, maxStem+len(".yaml"))
 	exact := kind != "" && id.Name != "" && !strings.Contains(kind, ".")
 	add := func(separator, part string) {
 		if part == "" {
@@ -51,7 +51,7 @@ func FileName(id objects.ID) string {
 	add("_", id.Namespace)
 	add("_", id.Name)
 	if exact && len(stem) <= maxStem {
-		return string(stem) + ".yaml"
+		return string(append(stem, ".yaml"...))
 	}
 	const hashBytes = 6
 	sum := sha256.Sum256([]byte(kind + "\x00" + id.Group + "\x00" + id.Namespace + "\x00" + id.Name))

@@ -77,14 +77,18 @@ func Order(bundles []string, all []*objects.Object) []*objects.Object {
 		}
 		entries[i] = e
 	}
-	slices.SortStableFunc(entries, func(a, b entry) int {
+	sorted := make([]*entry, len(entries))
+	for i := range entries {
+		sorted[i] = &entries[i]
+	}
+	slices.SortStableFunc(sorted, func(a, b *entry) int {
 		if order := cmp.Or(cmp.Compare(a.pass, b.pass), cmp.Compare(a.bundle, b.bundle), cmp.Compare(a.phase, b.phase)); order != 0 {
 			return order
 		}
 		return a.id.Compare(b.id)
 	})
 	ordered := make([]*objects.Object, len(entries))
-	for i, e := range entries {
+	for i, e := range sorted {
 		ordered[i] = e.object
 	}
 	return ordered

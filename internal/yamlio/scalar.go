@@ -63,6 +63,9 @@ func isPlain(text string) bool {
 	if text == "" || !startsPlain(text) {
 		return false
 	}
+	if isWord(text) {
+		return true
+	}
 	previous := rune(0)
 	for _, r := range text {
 		if r == ' ' && previous == ':' || r == '#' && previous == ' ' || !isPrintable(r) {
@@ -71,6 +74,16 @@ func isPlain(text string) bool {
 		previous = r
 	}
 	return previous != ':' && previous != ' '
+}
+
+// isWord reports whether text is visible ASCII with no colon, as nearly all keys and values are.
+func isWord(text string) bool {
+	for i := range len(text) {
+		if c := text[i]; c <= ' ' || c > '~' || c == ':' {
+			return false
+		}
+	}
+	return true
 }
 
 func startsPlain(text string) bool {

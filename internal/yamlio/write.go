@@ -12,8 +12,25 @@ import (
 // maxSimpleKey stays under YAML's limit of 1,024 characters on a key written before its colon.
 const maxSimpleKey = 1000
 
-// leadingKeys say what a thing is, so they come first. The other keys follow, sorted.
-var leadingKeys = []string{"apiVersion", "kind", "name", "namespace", "metadata"}
+// leadingKeys counts the keys that [leadingPlace] knows.
+const leadingKeys = 5
+
+// leadingPlace orders the keys that say what a thing is, which come first. The other keys follow, sorted.
+func leadingPlace(key string) (place int, leads bool) {
+	switch key {
+	case "apiVersion":
+		return 0, true
+	case "kind":
+		return 1, true
+	case "name":
+		return 2, true
+	case "namespace":
+		return 3, true
+	case "metadata":
+		return 4, true
+	}
+	return 0, false
+}
 
 // Append appends n as one canonical YAML document, with no separator.
 // Equal data gives equal bytes, and YAML 1.1 and 1.2 readers both read that data back.
@@ -48,13 +65,20 @@ func (w *writer) indent(width int) {
 }
 
 func (w *writer) fields(n *doc.Node, indent int) {
-	for _, key := range leadingKeys {
-		if value := n.Get(key); value != nil {
-			w.field(key, value, indent)
+	var leading [leadingKeys]*doc.Field
+	fields := n.Fields()
+	for i := range fields {
+		if place, leads := leadingPlace(fields[i].Key); leads {
+			leading[place] = &fields[i]
 		}
 	}
-	for _, field := range n.Fields() {
-		if !slices.Contains(leadingKeys, field.Key) {
+	for _, field := range leading {
+		if field != nil {
+			w.field(field.Key, field.Value, indent)
+		}
+	}
+	for _, field := range fields {
+		if _, leads := leadingPlace(field.Key); !leads {
 			w.field(field.Key, field.Value, indent)
 		}
 	}
@@ -98,9 +122,12 @@ func (w *writer) items(n *doc.Node, indent int) {
 }
 
 func (w *writer) leaf(n *doc.Node, indent int) {
-	if fitsBlock(n.Str()) {
-		w.block(n.Str(), indent)
-	} else {
+	switch text := n.Str(); {
+	case isPlain(text):
+		w.out = append(append(w.out, text...), '\n')
+	case fitsBlock(text):
+		w.block(text, indent)
+	default:
 		w.flat(n)
 	}
 }

@@ -38,6 +38,8 @@ type Schema struct {
 	kinds       []*Kind
 	byType      map[typeMeta]*Kind
 	definitions map[string]*shape
+	// walkers saves making a trail for each object.
+	walkers sync.Pool
 }
 
 type typeMeta struct{ apiVersion, kind string }

@@ -33,22 +33,26 @@ func (p Problem) Unreadable() bool { return p.Fault <= BadListKey }
 
 // Validate returns the problems of an object of one of s's kinds.
 func (s *Schema) Validate(kind *Kind, root *doc.Node) []Problem {
-	w := walker{schema: s, trail: make([]step, 0, usualDepth)}
-	w.visit(step{node: root, shape: kind.shape})
-	return w.problems
+	return s.walk(step{node: root, shape: kind.shape})
 }
 
 // ValidateMetadata returns the problems in the metadata of an object of any kind.
 func (s *Schema) ValidateMetadata(root *doc.Node) []Problem {
-	w := walker{schema: s, trail: append(make([]step, 0, usualDepth), step{node: root, shape: &shape{}})}
-	w.visit(step{node: root.Get("metadata"), shape: s.definitions[objectMeta], key: "metadata"})
+	return s.walk(step{node: root.Get("metadata"), shape: s.definitions[objectMeta], key: "metadata"}, step{node: root, shape: &shape{}})
+}
+
+func (s *Schema) walk(start step, parents ...step) []Problem {
+	w, reused := s.walkers.Get().(*walker)
+	if !reused {
+		w = &walker{schema: s}
+	}
+	defer s.walkers.Put(w)
+	w.trail, w.problems = append(w.trail[:0], parents...), nil
+	w.visit(start)
 	return w.problems
 }
 
-const (
-	objectMeta = "meta.v1.ObjectMeta"
-	usualDepth = 12
-)
+const objectMeta = "meta.v1.ObjectMeta"
 
 type walker struct {
 	schema *Schema

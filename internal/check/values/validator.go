@@ -209,10 +209,12 @@ func (v *validator) port(n *doc.Node) bool { return v.between(n, 1, math.MaxUint
 
 // portOrName refuses what is neither a port's number nor its name.
 func (v *validator) portOrName(n *doc.Node) bool {
-	if number, err := strconv.ParseUint(n.Str(), 10, 16); err == nil {
-		v.refuse(n, v.subject(n)+" is the string "+quote(n.Str())+", so it is read as a port's name, which needs a letter",
-			fmt.Sprintf("write %d without quotes", number))
-		return false
+	if text := n.Str(); text != "" && isDigit(text[0]) {
+		if number, err := strconv.ParseUint(text, 10, 16); err == nil {
+			v.refuse(n, v.subject(n)+" is the string "+quote(text)+", so it is read as a port's name, which needs a letter",
+				fmt.Sprintf("write %d without quotes", number))
+			return false
+		}
 	}
 	return v.port(n) && v.text(n, portName)
 }
