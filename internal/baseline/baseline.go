@@ -73,13 +73,14 @@ func without(all, sorted []string) []string {
 
 // published is what the first of an environment's targets that holds a tree has now.
 func published(root string, options publish.Options) treeFunc {
+	puller := &publish.Puller{Options: options}
 	return func(ctx context.Context, env *project.Environment) (*tree.Tree, error) {
 		targets, _, err := delivery.Targets(root, env, delivery.Override{})
 		if err != nil {
 			return nil, err
 		}
 		for _, target := range targets {
-			pulled, err := publish.Pull(ctx, target, options)
+			pulled, err := puller.Pull(ctx, target)
 			if _, absent := errors.AsType[*publish.NotFoundError](err); !absent {
 				return ofEnvironment(env, pulled, err)
 			}

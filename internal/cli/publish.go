@@ -6,6 +6,7 @@ import (
 	"errors"
 	"path/filepath"
 	"slices"
+	"sync/atomic"
 
 	"github.com/spf13/cobra"
 
@@ -105,8 +106,15 @@ type gatedRelease struct {
 
 func (p *publication) render(ctx context.Context, s *selection) error {
 	s.options.Publishing = true
+	renderer := render.New(s.project, s.options)
+	var objects atomic.Int64
 	err := p.eachTree(ctx, s, nothingPublished, func(result *render.Result, built *tree.Tree) error {
-		return p.add(s.project.Root, result, built)
+		g := gate.New(&p.checker, result, built)
+		// Somebody else's program runs only once.
+		if objects.Add(int64(len(result.Objects))) > keptObjects && !result.RanExec {
+			g.Forget(func() (*render.Result, error) { return renderAgain(ctx, renderer, built.Environment) })
+		}
+		return p.add(s.project.Root, result, built, g)
 	})
 	if err != nil {
 		return err
@@ -115,11 +123,22 @@ func (p *publication) render(ctx context.Context, s *selection) error {
 	return p.send(ctx, s.project.Root)
 }
 
-const nothingPublished = "Nothing was published."
+const (
+	nothingPublished = "Nothing was published."
+	// keptObjects is how many objects stay in memory for the gates, at about a kilobyte each.
+	keptObjects = 20_000
+)
 
-func (p *publication) add(root string, result *render.Result, built *tree.Tree) error {
+func renderAgain(ctx context.Context, renderer *render.Renderer, name string) (result *render.Result, _ error) {
+	outcome, err := renderer.Each(ctx, []string{name}, func(r *render.Result) error {
+		result = r
+		return nil
+	})
+	return result, cmp.Or(err, outcome.Findings.Err())
+}
+
+func (p *publication) add(root string, result *render.Result, built *tree.Tree, g *gate.Gate) error {
 	targets, local, err := delivery.Targets(root, result.Environment, p.override)
-	g := gate.New(&p.checker, result, built)
 	unsigned := delivery.Unsigned(result.Environment, p.override, p.options)
 	p.releases.add(gatedRelease{publish.Release{Tree: built, Targets: targets, Gate: g.Allows}, g, local, unsigned})
 	return err

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"sluice.dev/sluice/internal/delivery"
+	"sluice.dev/sluice/internal/gate"
 	"sluice.dev/sluice/internal/project"
 	"sluice.dev/sluice/internal/publish"
 	"sluice.dev/sluice/internal/render"
@@ -37,7 +38,7 @@ func (p *publication) restore(ctx context.Context, from string, args []string) e
 	if err != nil {
 		return err
 	}
-	if err := p.add(root, result, earlier); err != nil {
+	if err := p.add(root, result, earlier, gate.New(&p.checker, result, earlier)); err != nil {
 		return err
 	}
 	p.document.Environments = []treeSummary{{Name: earlier.Environment, Objects: len(result.Objects), Digest: earlier.Digest}}

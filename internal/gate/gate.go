@@ -2,11 +2,13 @@
 package gate
 
 import (
+	"errors"
 	"maps"
 	"slices"
 	"sync"
 
 	"sluice.dev/sluice/internal/check"
+	"sluice.dev/sluice/internal/doc"
 	"sluice.dev/sluice/internal/findings"
 	"sluice.dev/sluice/internal/publish"
 	"sluice.dev/sluice/internal/render"
@@ -17,7 +19,8 @@ import (
 // A Gate judges one environment's new tree at each of its targets. It is safe for concurrent use.
 type Gate struct {
 	checker *check.Checker
-	result  *render.Result
+	pos     doc.Pos
+	result  func() (*render.Result, error)
 	next    *tree.Tree
 
 	mutex sync.Mutex
@@ -35,7 +38,24 @@ type verdict struct {
 
 // New returns the gate for next, which is the tree of result.
 func New(checker *check.Checker, result *render.Result, next *tree.Tree) *Gate {
-	return &Gate{checker: checker, result: result, next: next, verdicts: map[string]verdict{}}
+	kept := func() (*render.Result, error) { return result, nil }
+	return &Gate{checker: checker, pos: result.Environment.Pos, result: kept, next: next, verdicts: map[string]verdict{}}
+}
+
+// Forget lets go of the rendered objects, which take far more memory than their tree. If a target holds another tree,
+// the gate calls again for them, and refuses unless they still give the tree that is being published.
+func (g *Gate) Forget(again func() (*render.Result, error)) {
+	g.result = func() (*render.Result, error) {
+		result, err := again()
+		if err != nil {
+			return nil, err
+		}
+		built, err := result.Tree()
+		if err == nil && built.Digest != g.next.Digest {
+			err = errors.New("it now gives another tree")
+		}
+		return result, err
+	}
 }
 
 // Allows reports whether the new tree may replace the one stored at a target. It fits [publish.Release.Gate].
@@ -64,9 +84,15 @@ func (g *Gate) judge(target publish.Location, stored *tree.Tree) verdict {
 }
 
 func (g *Gate) compare(stored *tree.Tree) (v verdict) {
+	result, err := g.result()
+	if err != nil {
+		v.found = findings.List{findings.Configf(g.pos, "The environment was rendered again to compare it with what is published: %v.", err).
+			WithFix("publish again, and leave the project's files alone meanwhile")}
+		return v
+	}
 	// No agent can apply a file that does not parse, and refusing would keep it there for ever.
-	input, _ := render.Against(g.result.Input, stored, g.result.Environment.Pos)
-	v.found, v.spent = g.checker.Compare(input, g.result.Policy)
+	input, _ := render.Against(result.Input, stored, g.pos)
+	v.found, v.spent = g.checker.Compare(input, result.Policy)
 	v.notes = notesOn(input, stored, g.next)
 	return v
 }
@@ -81,7 +107,7 @@ func (g *Gate) edited(target publish.Location, stored *tree.Tree) findings.Findi
 	if len(paths) > 0 {
 		differing = report.Names(paths)
 	}
-	return findings.Configf(g.result.Environment.Pos, "The tree at %s was edited after it was published, and publishing replaces the edits. What differs: %s.", target, differing).
+	return findings.Configf(g.pos, "The tree at %s was edited after it was published, and publishing replaces the edits. What differs: %s.", target, differing).
 		WithFix("make any edit that should last in the project").AsWarning()
 }
 

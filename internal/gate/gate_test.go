@@ -221,3 +221,30 @@ func TestAChangeOfAgentOrSourceIsNoted(t *testing.T) {
 		})
 	}
 }
+
+func TestAGateThatForgotRendersAgain(t *testing.T) {
+	result, err := render.Restored(bundles{"shop": {settings}}.tree())
+	require.NoError(t, err)
+	next, err := result.Tree()
+	require.NoError(t, err)
+	target, err := publish.LayoutLocation("oci", "prod")
+	require.NoError(t, err)
+	for name, c := range map[string]struct {
+		stored, again bundles
+		want          string
+	}{
+		"a harmless change":      {bundles{"shop": {other}}, bundles{"shop": {settings}}, ""},
+		"a lost claim":           {bundles{"shop": {claim}}, bundles{"shop": {settings}}, "would delete it"},
+		"a project that changed": {bundles{"shop": {claim}}, bundles{"shop": {claim}}, "another tree"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			g := gate.New(new(check.Checker), result, next)
+			g.Forget(func() (*render.Result, error) { return render.Restored(c.again.tree()) })
+			assert.Equal(t, c.want == "", g.Allows(target, c.stored.tree()))
+			if found, _ := g.Report(nil); c.want != "" {
+				require.Len(t, found, 1)
+				assert.Contains(t, found[0].Message, c.want)
+			}
+		})
+	}
+}

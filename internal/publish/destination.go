@@ -10,7 +10,7 @@ import (
 	"sluice.dev/sluice/internal/publish/oci"
 )
 
-// A destination changes in one atomic step: a git branch or an OCI tag. It records outcomes in its deliveries.
+// A destination changes in one atomic step: a git branch, a tag of a registry, or an OCI layout. It records outcomes in its deliveries.
 type destination interface {
 	// inspect reads what is there, and writes nothing.
 	inspect(ctx context.Context)
@@ -21,14 +21,26 @@ type destination interface {
 func group(deliveries []*delivery, options Options) []destination {
 	var destinations []destination
 	branches := map[location.BranchKey]*branchDestination{}
+	layouts := map[string]*layoutDestination{}
+	reader := &git.Reader{}
 	for _, d := range deliveries {
-		if d.to.Kind() != location.KindGit {
+		if d.to.Kind() == location.KindRegistry {
 			destinations = append(destinations, &tagDestination{delivery: d, options: options.OCI})
+			continue
+		}
+		if dir := d.to.Address(); d.to.Kind() == location.KindLayout {
+			if layouts[dir] == nil {
+				layouts[dir] = &layoutDestination{batch: oci.NewBatch(dir)}
+				destinations = append(destinations, layouts[dir])
+			}
+			tag := &tagDestination{delivery: d, options: options.OCI}
+			tag.options.Batch = layouts[dir].batch
+			layouts[dir].tags = append(layouts[dir].tags, tag)
 			continue
 		}
 		key := d.to.BranchKey()
 		if branches[key] == nil {
-			branches[key] = &branchDestination{options: options.Git}
+			branches[key] = &branchDestination{options: options.Git, reader: reader}
 			destinations = append(destinations, branches[key])
 		}
 		branches[key].deliveries = append(branches[key].deliveries, d)
@@ -39,12 +51,13 @@ func group(deliveries []*delivery, options Options) []destination {
 type branchDestination struct {
 	deliveries []*delivery
 	options    git.Options
+	reader     *git.Reader
 	base       *git.Snapshot
 }
 
 func (b *branchDestination) inspect(ctx context.Context) {
 	var err error
-	b.base, err = git.Fetch(ctx, b.deliveries[0].to)
+	b.base, err = b.reader.Fetch(ctx, b.deliveries[0].to)
 	for _, d := range b.deliveries {
 		if d.err = err; err == nil {
 			d.err = b.base.Check(git.Update{Path: d.to.Path(), Tree: d.tree})
@@ -56,7 +69,7 @@ func (b *branchDestination) inspect(ctx context.Context) {
 }
 
 func admitOnBranch(d *delivery, head *git.Snapshot) error {
-	files, err := head.Files(d.to.Path())
+	files, err := head.FilesLike(d.to.Path(), d.tree)
 	if err != nil && !errors.Is(err, guard.ErrNotFound) {
 		return guard.Refuse("the tree there cannot be compared with the new one (%w): undo that in the branch, or delete the tree", err)
 	}
@@ -107,5 +120,29 @@ func (t *tagDestination) write(ctx context.Context, source Source) {
 	if t.err == nil {
 		t.artifact, t.err = t.pending.Publish(ctx, oci.Provenance{URL: source.URL, Revision: source.Revision})
 		t.changed = t.artifact.Changed
+	}
+}
+
+type layoutDestination struct {
+	tags  []*tagDestination
+	batch *oci.Batch
+}
+
+func (l *layoutDestination) inspect(ctx context.Context) {
+	for _, tag := range l.tags {
+		tag.inspect(ctx)
+	}
+}
+
+func (l *layoutDestination) write(ctx context.Context, source Source) {
+	for _, tag := range l.tags {
+		tag.write(ctx, source)
+	}
+	if err := l.batch.Close(); err != nil {
+		for _, tag := range l.tags {
+			if tag.err == nil {
+				tag.err, tag.artifact = err, oci.Outcome{}
+			}
+		}
 	}
 }

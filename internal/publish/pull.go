@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"sync"
 
 	"sluice.dev/sluice/internal/publish/git"
 	"sluice.dev/sluice/internal/publish/guard"
@@ -20,7 +21,21 @@ func (e *NotFoundError) Error() string { return "nothing is published at " + e.L
 
 // Pull fetches a tree and verifies it against its digest. It reads at most [guard.MaxBytes] and [guard.MaxFiles].
 func Pull(ctx context.Context, from Location, options Options) (*tree.Tree, error) {
-	files, err := fetch(ctx, from, options)
+	return (&Puller{Options: options}).Pull(ctx, from)
+}
+
+// A Puller pulls many trees, and reads a branch or a layout that holds several only once. Calls may overlap.
+type Puller struct {
+	Options Options
+
+	reader git.Reader
+	// branches holds a function that fetches once for each [location.BranchKey], and layouts an *oci.Batch for each folder.
+	branches, layouts sync.Map
+}
+
+// Pull is like the function [Pull].
+func (p *Puller) Pull(ctx context.Context, from Location) (*tree.Tree, error) {
+	files, err := p.fetch(ctx, from)
 	if errors.Is(err, guard.ErrNotFound) {
 		return nil, &NotFoundError{from}
 	}
@@ -34,14 +49,19 @@ func Pull(ctx context.Context, from Location, options Options) (*tree.Tree, erro
 	return t, nil
 }
 
-func fetch(ctx context.Context, from Location, options Options) ([]tree.File, error) {
+func (p *Puller) fetch(ctx context.Context, from Location) ([]tree.File, error) {
+	options := p.Options
+	if from.Kind() == location.KindLayout {
+		batch, _ := p.layouts.LoadOrStore(from.Address(), oci.NewBatch(from.Address()))
+		options.OCI.Batch = batch.(*oci.Batch)
+	}
 	if from.Kind() != location.KindGit {
 		return oci.Files(ctx, from, options.OCI)
 	}
 	if options.OCI.VerifyWith != nil {
 		return nil, errors.New("a cosign key verifies only OCI artifacts: check a commit with `git verify-commit`, and pull without --key")
 	}
-	snapshot, err := git.Fetch(ctx, from)
+	snapshot, err := p.snapshot(ctx, from)
 	if err != nil {
 		return nil, err
 	}
@@ -49,6 +69,16 @@ func fetch(ctx context.Context, from Location, options Options) ([]tree.File, er
 		return snapshot.FilesAt(from.Commit(), from.Path())
 	}
 	return snapshot.Files(from.Path())
+}
+
+func (p *Puller) snapshot(ctx context.Context, from Location) (*git.Snapshot, error) {
+	fetch := sync.OnceValues(func() (*git.Snapshot, error) { return p.reader.Fetch(ctx, from) })
+	// A tree at the root has the branch to itself, and a commit needs a fetch with history.
+	if from.Path() == "" || from.Commit() != "" {
+		return fetch()
+	}
+	shared, _ := p.branches.LoadOrStore(from.BranchKey(), fetch)
+	return shared.(func() (*git.Snapshot, error))()
 }
 
 // verified accepts only a whole tree that is safe to write to any disk.

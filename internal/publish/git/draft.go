@@ -17,7 +17,7 @@ import (
 type draft struct {
 	base    *Snapshot
 	root    plumbing.Hash
-	objects []plumbing.EncodedObject
+	objects []rawObject
 	// changes has one element for each update.
 	changes []change
 }
@@ -91,13 +91,7 @@ func (d *draft) addFolder(files []tree.File, entries []object.TreeEntry) (plumbi
 			subfolders[name] = append(subfolders[name], tree.File{Path: rest, Data: file.Data})
 			continue
 		}
-		blob := &plumbing.MemoryObject{}
-		blob.SetType(plumbing.BlobObject)
-		if _, err := blob.Write(file.Data); err != nil {
-			return plumbing.ZeroHash, err
-		}
-		d.objects = append(d.objects, blob)
-		entries = append(entries, object.TreeEntry{Name: file.Path, Mode: filemode.Regular, Hash: blob.Hash()})
+		entries = append(entries, object.TreeEntry{Name: file.Path, Mode: filemode.Regular, Hash: d.addRaw(plumbing.BlobObject, file.Data)})
 	}
 	for _, name := range slices.Sorted(maps.Keys(subfolders)) {
 		hash, err := d.addFolder(subfolders[name], nil)
@@ -126,13 +120,16 @@ func (d *draft) graft(folder plumbing.Hash, folders map[string]plumbing.Hash) (p
 		}
 		below[name][rest] = hash
 	}
+	old := map[string]plumbing.Hash{}
+	for _, entry := range entries {
+		old[entry.Name] = entry.Hash
+	}
+	entries = slices.DeleteFunc(entries, func(e object.TreeEntry) bool { return below[e.Name] != nil })
 	for _, name := range slices.Sorted(maps.Keys(below)) {
-		old, _ := find(entries, name)
-		hash, err := d.graft(old.Hash, below[name])
+		hash, err := d.graft(old[name], below[name])
 		if err != nil {
 			return plumbing.ZeroHash, err
 		}
-		entries = slices.DeleteFunc(entries, func(e object.TreeEntry) bool { return e.Name == name })
 		entries = append(entries, object.TreeEntry{Name: name, Mode: filemode.Dir, Hash: hash})
 	}
 	return d.addTree(entries)
@@ -149,6 +146,12 @@ func (d *draft) add(value object.Object) (plumbing.Hash, error) {
 	if err := value.Encode(encoded); err != nil {
 		return plumbing.ZeroHash, err
 	}
-	d.objects = append(d.objects, encoded)
-	return encoded.Hash(), nil
+	data, err := contentOf(encoded)
+	return d.addRaw(encoded.Type(), data), err
+}
+
+func (d *draft) addRaw(kind plumbing.ObjectType, data []byte) plumbing.Hash {
+	hash := plumbing.ComputeHash(kind, data)
+	d.objects = append(d.objects, rawObject{kind, hash, data})
+	return hash
 }

@@ -58,7 +58,7 @@ func mainOf(t *testing.T, repository string) location.Location {
 
 func publish(t *testing.T, repository, content string) (Outcome, error) {
 	t.Helper()
-	base, err := Fetch(t.Context(), mainOf(t, repository))
+	base, err := new(Reader).Fetch(t.Context(), mainOf(t, repository))
 	if err != nil {
 		return Outcome{}, err
 	}

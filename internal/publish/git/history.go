@@ -34,7 +34,6 @@ func (s *Snapshot) FilesAt(prefix, dir string) ([]tree.File, error) {
 	case len(matches) > 1:
 		return nil, fmt.Errorf("%d commits of the branch start with %s: write the whole id", len(matches), prefix)
 	}
-	earlier := *s
-	earlier.root = matches[0].TreeHash
+	earlier := &Snapshot{connection: s.connection, server: s.server, root: matches[0].TreeHash}
 	return earlier.Files(dir)
 }

@@ -10,18 +10,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-git/go-billy/v5/osfs"
 	gogit "github.com/go-git/go-git/v5"
 	"github.com/go-git/go-git/v5/plumbing"
-	"github.com/go-git/go-git/v5/plumbing/cache"
 	"github.com/go-git/go-git/v5/plumbing/storer"
-	"github.com/go-git/go-git/v5/storage/filesystem"
 )
 
 // A local reaches a branch of a bare repository through its files, and needs no git binary.
 type local struct {
 	dir    string
-	store  *filesystem.Storage
+	store  *disk
 	branch plumbing.ReferenceName
 	tip    plumbing.Hash
 	absent bool
@@ -30,7 +27,7 @@ type local struct {
 func openLocal(ctx context.Context, s *server) (connection, error) {
 	at := s.at
 	dir := at.Address()
-	l := &local{dir: dir, store: filesystem.NewStorage(osfs.New(dir), cache.NewObjectLRUDefault()), branch: plumbing.NewBranchReferenceName(at.Branch())}
+	l := &local{dir: dir, store: s.disks.open(dir), branch: plumbing.NewBranchReferenceName(at.Branch())}
 	switch {
 	case exists(dir, "HEAD") && exists(dir, "objects"):
 		if format := readConfig(filepath.Join(dir, "config")).Section("extensions").Option("objectFormat"); format == "sha256" {
@@ -70,7 +67,7 @@ func exists(dir, name string) bool {
 func (l *local) objects() storer.EncodedObjectStorer { return l.store }
 func (l *local) head() plumbing.Hash                 { return l.tip }
 
-func (l *local) push(ctx context.Context, objects []plumbing.EncodedObject, commit plumbing.Hash) error {
+func (l *local) push(ctx context.Context, objects []rawObject, commit plumbing.Hash) error {
 	err := l.write(ctx, objects, commit)
 	if err == nil || errors.Is(err, errMoved) || errors.Is(err, errLockHeld) {
 		return err
@@ -78,23 +75,14 @@ func (l *local) push(ctx context.Context, objects []plumbing.EncodedObject, comm
 	return final{err}
 }
 
-func (l *local) write(ctx context.Context, objects []plumbing.EncodedObject, commit plumbing.Hash) error {
+func (l *local) write(ctx context.Context, objects []rawObject, commit plumbing.Hash) error {
 	if l.absent {
 		if err := l.create(); err != nil {
 			return fmt.Errorf("creating the repository: %w", err)
 		}
 	}
-	// Loose objects appear by rename, so other processes never see half of one.
-	for _, object := range objects {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		if l.store.HasEncodedObject(object.Hash()) == nil {
-			continue
-		}
-		if _, err := l.store.SetEncodedObject(object); err != nil {
-			return err
-		}
+	if err := l.store.add(ctx, objects); err != nil {
+		return err
 	}
 	return l.moveBranch(commit)
 }

@@ -82,20 +82,19 @@ func (s *Snapshot) divide(update Update) (replaced, kept []object.TreeEntry, err
 
 // descend lists the update's folder, refusing a way there that leads through a file or another tree.
 func (s *Snapshot) descend(update Update) ([]object.TreeEntry, error) {
-	entries, err := s.entries(s.root)
-	dir := "."
+	hash, dir := s.root, "."
 	for _, name := range segments(update.Path) {
-		if marker, found := find(entries, tree.MarkerName); found && marker.Mode.IsFile() {
+		parent, err := s.parent(hash)
+		if marker, found := parent[tree.MarkerName]; found && marker.Mode.IsFile() {
 			return nil, guard.Refuse("it is inside the tree in %q: choose another path, or delete that tree first", dir)
 		}
-		entry, found := find(entries, name)
+		entry, found := parent[name]
 		if !found {
 			return nil, err
 		}
-		if dir = path.Join(dir, name); entry.Mode != filemode.Dir {
+		if hash, dir = entry.Hash, path.Join(dir, name); entry.Mode != filemode.Dir {
 			return nil, guard.Refuse("%q is not a folder in the branch: move it, or choose another path", dir)
 		}
-		entries, err = s.entries(entry.Hash)
 	}
-	return entries, err
+	return s.entries(hash)
 }

@@ -26,6 +26,8 @@ type remote struct {
 	store  *memory.Storage
 	branch plumbing.ReferenceName
 	tip    plumbing.Hash
+	// known is a commit that the store held before this download, and boundary the one whose parents were left out.
+	known, boundary plumbing.Hash
 }
 
 func fetchRemote(ctx context.Context, s *server) (connection, error) {
@@ -33,6 +35,7 @@ func fetchRemote(ctx context.Context, s *server) (connection, error) {
 	if err := r.retry(ctx, r.download); err != nil {
 		return nil, err
 	}
+	s.downloaded = r
 	return r, nil
 }
 
@@ -54,7 +57,7 @@ func (r *remote) objects() storer.EncodedObjectStorer { return r.store }
 func (r *remote) head() plumbing.Hash                 { return r.tip }
 
 func (r *remote) download(ctx context.Context, session transport.UploadPackSession) error {
-	r.store, r.tip = memory.NewStorage(), plumbing.ZeroHash
+	*r = remote{server: r.server, branch: r.branch, store: memory.NewStorage()}
 	advertised, err := session.AdvertisedReferencesContext(ctx)
 	if errors.Is(err, transport.ErrEmptyRemoteRepository) {
 		return nil
@@ -65,6 +68,16 @@ func (r *remote) download(ctx context.Context, session transport.UploadPackSessi
 	if r.tip = advertised.References[r.branch.String()]; r.tip.IsZero() {
 		return nil
 	}
+	// After a lost race only the rivals' commits are new. A download that fails part-way spoils the store, so it is lent once.
+	if last := r.server.downloaded; last != nil && !last.tip.IsZero() && advertised.Capabilities.Supports(capability.Shallow) && !r.needsMultiACK() {
+		r.server.downloaded = nil
+		r.store, r.known, r.boundary = last.store, last.tip, last.boundary
+		if r.store.HasEncodedObject(r.tip) == nil {
+			return nil
+		}
+		return r.receive(ctx, session, advertised, []plumbing.Hash{r.tip}, false)
+	}
+	r.boundary = r.tip
 	// A location that names a commit needs the history.
 	return r.receive(ctx, session, advertised, []plumbing.Hash{r.tip}, r.server.at.Commit() == "")
 }
@@ -76,8 +89,11 @@ func (r *remote) receive(ctx context.Context, session transport.UploadPackSessio
 	if shallow && advertised.Capabilities.Supports(capability.Shallow) {
 		request.Depth, err = packp.DepthCommits(1), request.Capabilities.Set(capability.Shallow)
 	}
-	// Azure DevOps insists on multi_ack. go-git cannot negotiate with it, but an empty store has nothing to negotiate.
-	if address := r.server.at.Address(); strings.Contains(address, "/_git/") || strings.Contains(address, "ssh.dev.azure.com") {
+	if !r.known.IsZero() {
+		request.Haves, request.Shallows = []plumbing.Hash{r.known}, []plumbing.Hash{r.boundary}
+		err = request.Capabilities.Set(capability.Shallow)
+	}
+	if r.needsMultiACK() {
 		err = cmp.Or(err, request.Capabilities.Set(capability.MultiACKDetailed))
 	}
 	if err != nil {
@@ -100,9 +116,15 @@ func (r *remote) receive(ctx context.Context, session transport.UploadPackSessio
 	return nil
 }
 
-func (r *remote) push(ctx context.Context, objects []plumbing.EncodedObject, commit plumbing.Hash) error {
-	pack, err := r.pack(objects)
-	if err != nil {
+// needsMultiACK is for Azure DevOps. go-git cannot negotiate with that capability, but an empty store has nothing to negotiate.
+func (r *remote) needsMultiACK() bool {
+	address := r.server.at.Address()
+	return strings.Contains(address, "/_git/") || strings.Contains(address, "ssh.dev.azure.com")
+}
+
+func (r *remote) push(ctx context.Context, objects []rawObject, commit plumbing.Hash) error {
+	var pack bytes.Buffer
+	if _, err := writePack(&pack, missingFrom(r.store, objects), nil); err != nil {
 		return final{err}
 	}
 	return exchange(ctx, r.server, transport.Transport.NewReceivePackSession, func(ctx context.Context, session transport.ReceivePackSession) error {
@@ -116,7 +138,7 @@ func (r *remote) push(ctx context.Context, objects []plumbing.EncodedObject, com
 		request := packp.NewReferenceUpdateRequestFromCapabilities(advertised.Capabilities)
 		// The server compares Old with the branch while it holds the branch's lock.
 		request.Commands = []*packp.Command{{Name: r.branch, Old: r.tip, New: commit}}
-		request.Packfile = io.NopCloser(bytes.NewReader(pack))
+		request.Packfile = io.NopCloser(bytes.NewReader(pack.Bytes()))
 		var said strings.Builder
 		if advertised.Capabilities.Supports(capability.Sideband64k) {
 			request.Progress = &said
@@ -130,24 +152,4 @@ func (r *remote) push(ctx context.Context, objects []plumbing.EncodedObject, com
 		}
 		return rejectionIn(report, said.String())
 	})
-}
-
-// pack holds the objects that the head commit does not already have.
-func (r *remote) pack(objects []plumbing.EncodedObject) ([]byte, error) {
-	fresh := memory.NewStorage()
-	var hashes []plumbing.Hash
-	for _, object := range objects {
-		if r.store.HasEncodedObject(object.Hash()) == nil || fresh.HasEncodedObject(object.Hash()) == nil {
-			continue
-		}
-		hash, err := fresh.SetEncodedObject(object)
-		if err != nil {
-			return nil, err
-		}
-		hashes = append(hashes, hash)
-	}
-	const noDeltas = 0
-	var pack bytes.Buffer
-	_, err := packfile.NewEncoder(&pack, fresh, false).Encode(hashes, noDeltas)
-	return pack.Bytes(), err
 }

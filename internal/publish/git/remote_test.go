@@ -59,7 +59,7 @@ func TestTheTokenGoesOnlyToThePublishedRepository(t *testing.T) {
 		assert.Equal(t, "MARKER", password)
 		http.Redirect(w, r, other+"/info/refs?service=git-upload-pack", http.StatusFound)
 	})
-	redirected, err := Fetch(t.Context(), mainOf(t, target))
+	redirected, err := new(Reader).Fetch(t.Context(), mainOf(t, target))
 	require.NoError(t, err)
 	assert.False(t, redirected.head().IsZero())
 }

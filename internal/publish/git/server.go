@@ -30,6 +30,9 @@ type server struct {
 	token       string
 	login       location.Login
 	askedHelper bool
+	// downloaded is the last look at a remote branch, and disks has the local repositories that are already open.
+	downloaded *remote
+	disks      *Reader
 }
 
 // A route is all that go-git needs to open a session.

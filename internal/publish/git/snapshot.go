@@ -3,13 +3,12 @@ package git
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/filemode"
@@ -31,20 +30,27 @@ type connection interface {
 	// head is zero if the branch does not exist.
 	head() plumbing.Hash
 	// push stores the objects and moves the branch to commit, only if it is still at head.
-	push(ctx context.Context, objects []plumbing.EncodedObject, commit plumbing.Hash) error
+	push(ctx context.Context, objects []rawObject, commit plumbing.Hash) error
 }
 
-// A Snapshot is a branch as it was at one moment.
+// A Snapshot is a branch as it was at one moment. Reads may overlap.
 type Snapshot struct {
 	connection
 	server *server
 	root   plumbing.Hash
+	// parents holds the entries of each folder that was passed on the way to a tree, by hash: a fleet's trees share one long listing.
+	parents sync.Map
+}
+
+// A Reader fetches branches, and opens each local repository once for all of them. Its zero value is ready, and calls may overlap.
+type Reader struct {
+	disks sync.Map
 }
 
 // Fetch reads the head of a location's branch. A branch that does not exist yet is an empty snapshot.
 // It sends the publishing token, so it is only for a place that trees are published to.
-func Fetch(ctx context.Context, at location.Location) (*Snapshot, error) {
-	return fetch(ctx, &server{at: at, token: strings.TrimSpace(os.Getenv(tokenVariable))})
+func (r *Reader) Fetch(ctx context.Context, at location.Location) (*Snapshot, error) {
+	return fetch(ctx, &server{at: at, disks: r, token: strings.TrimSpace(os.Getenv(tokenVariable))})
 }
 
 func fetch(ctx context.Context, from *server) (*Snapshot, error) {
@@ -71,7 +77,10 @@ func fetch(ctx context.Context, from *server) (*Snapshot, error) {
 }
 
 // Files returns the files of the tree in a folder, and none of their neighbours. It does not verify them.
-func (s *Snapshot) Files(dir string) ([]tree.File, error) {
+func (s *Snapshot) Files(dir string) ([]tree.File, error) { return s.FilesLike(dir, &tree.Tree{}) }
+
+// FilesLike is [Snapshot.Files], but does not read a file that is the same in similar: it shares those bytes.
+func (s *Snapshot) FilesLike(dir string, similar *tree.Tree) ([]tree.File, error) {
 	entries, err := s.folder(dir)
 	if err != nil {
 		return nil, err
@@ -95,6 +104,10 @@ func (s *Snapshot) Files(dir string) ([]tree.File, error) {
 		case filemode.Dir:
 			return budget.Spend(0)
 		case filemode.Regular, filemode.Executable, filemode.Deprecated:
+			if data, found := similar.Read(name); found && plumbing.ComputeHash(plumbing.BlobObject, data) == entry.Hash {
+				files = append(files, tree.File{Path: name, Data: data})
+				return budget.Spend(int64(len(data)))
+			}
 			data, err := s.read(entry.Hash, &budget)
 			files = append(files, tree.File{Path: name, Data: data})
 			return err
@@ -119,15 +132,32 @@ func (s *Snapshot) entries(hash plumbing.Hash) ([]object.TreeEntry, error) {
 
 // folder lists a folder of the branch, and is empty if there is none.
 func (s *Snapshot) folder(dir string) ([]object.TreeEntry, error) {
-	entries, err := s.entries(s.root)
+	hash := s.root
 	for _, name := range segments(dir) {
-		entry, found := find(entries, name)
-		if !found || entry.Mode != filemode.Dir {
+		parent, err := s.parent(hash)
+		if err != nil || parent[name].Mode != filemode.Dir {
 			return nil, err
 		}
-		entries, err = s.entries(entry.Hash)
+		hash = parent[name].Hash
 	}
-	return entries, err
+	return s.entries(hash)
+}
+
+// parent is [Snapshot.entries] by name, and reads each folder once.
+func (s *Snapshot) parent(hash plumbing.Hash) (map[string]object.TreeEntry, error) {
+	if known, found := s.parents.Load(hash); found {
+		return known.(map[string]object.TreeEntry), nil
+	}
+	entries, err := s.entries(hash)
+	if err != nil {
+		return nil, err
+	}
+	byName := make(map[string]object.TreeEntry, len(entries))
+	for _, entry := range slices.Backward(entries) {
+		byName[entry.Name] = entry
+	}
+	s.parents.Store(hash, byName)
+	return byName, nil
 }
 
 // walk visits the entries and all that is below them.
@@ -171,13 +201,7 @@ func (s *Snapshot) read(hash plumbing.Hash, budget *guard.Budget) ([]byte, error
 	if err := budget.Spend(blob.Size()); err != nil {
 		return nil, err
 	}
-	reader, err := blob.Reader()
-	if err != nil {
-		return nil, err
-	}
-	data := make([]byte, blob.Size())
-	_, err = io.ReadFull(reader, data)
-	return data, errors.Join(err, reader.Close())
+	return contentOf(blob)
 }
 
 func find(entries []object.TreeEntry, name string) (object.TreeEntry, bool) {

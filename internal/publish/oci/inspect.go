@@ -124,5 +124,8 @@ func (p *Pending) read(ctx context.Context, tag string) (holding, error) {
 	// Files are compared, not digests: gzip's output changes between Go releases, and annotations with every source commit.
 	current := layerType == types.OCILayer &&
 		slices.EqualFunc(files, p.tree.Files, func(a, b tree.File) bool { return a.Path == b.Path && bytes.Equal(a.Data, b.Data) })
+	if current {
+		files = p.tree.Files // A fleet's unchanged trees need not be in memory twice.
+	}
 	return holding{manifest, files, current}, nil
 }

@@ -101,14 +101,22 @@ func (l layout) upload(_ context.Context, a artifact) error {
 }
 
 func (l layout) tag(_ context.Context, name string, manifest blob) error {
+	return l.setTags(map[string]v1.Descriptor{name: manifest.descriptor()})
+}
+
+func (l layout) setTags(tags map[string]v1.Descriptor) error {
 	index, err := l.index()
 	if err != nil {
 		return err
 	}
-	entry := manifest.descriptor()
-	entry.Annotations = map[string]string{tagAnnotation: name}
-	replaced := func(d v1.Descriptor) bool { return d.Annotations[tagAnnotation] == name }
-	index.Manifests = append(slices.DeleteFunc(index.Manifests, replaced), entry)
+	index.Manifests = slices.DeleteFunc(index.Manifests, func(d v1.Descriptor) bool {
+		_, replaced := tags[d.Annotations[tagAnnotation]]
+		return replaced
+	})
+	for name, entry := range tags {
+		entry.Annotations = map[string]string{tagAnnotation: name}
+		index.Manifests = append(index.Manifests, entry)
+	}
 	slices.SortStableFunc(index.Manifests, func(a, b v1.Descriptor) int {
 		return strings.Compare(a.Annotations[tagAnnotation], b.Annotations[tagAnnotation])
 	})

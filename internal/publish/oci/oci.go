@@ -32,6 +32,8 @@ type Options struct {
 	SignWith *cosign.PrivateKey
 	// VerifyWith must have signed what [Files] reads.
 	VerifyWith *cosign.PublicKey
+	// Batch, if set, stands in for the layout that it was made for.
+	Batch *Batch
 }
 
 // A store is one repository of a registry, or one layout.
@@ -52,6 +54,9 @@ type store interface {
 
 func storeAt(at location.Location, options Options) (store, error) {
 	if at.Kind() == location.KindLayout {
+		if options.Batch != nil && options.Batch.dir == at.Address() {
+			return options.Batch, nil
+		}
 		return layout{at.Address()}, nil
 	}
 	return newRegistry(at.Address(), options)

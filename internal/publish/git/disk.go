@@ -1,0 +1,156 @@
+package git
+
+import (
+	"bufio"
+	"context"
+	"crypto/rand"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/go-git/go-billy/v5/osfs"
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/cache"
+	"github.com/go-git/go-git/v5/plumbing/format/idxfile"
+	"github.com/go-git/go-git/v5/storage/filesystem"
+)
+
+const (
+	// packFrom is the fewest objects that go in a pack. Every reader opens every pack, so one environment's stay loose.
+	packFrom = 2000
+	// cachedBytes need only hold the bases of deltas, as an object is seldom read twice.
+	cachedBytes = 8 * cache.MiByte
+)
+
+// A disk holds the objects of a local repository. The branches of a run share one, since opening it loads the index of every pack.
+// Of go-git's methods, only the two that it replaces and Reference are safe for concurrent use.
+type disk struct {
+	*filesystem.Storage
+	dir   string
+	mutex sync.Mutex
+}
+
+func newStorage(dir string) *filesystem.Storage {
+	return filesystem.NewStorage(osfs.New(dir), cache.NewObjectLRU(cachedBytes))
+}
+
+// open shares nothing if the reader is nil.
+func (r *Reader) open(dir string) *disk {
+	d := &disk{Storage: newStorage(dir), dir: dir}
+	if r == nil {
+		return d
+	}
+	shared, _ := r.disks.LoadOrStore(dir, d)
+	return shared.(*disk)
+}
+
+// EncodedObject looks for new packs before it gives up, as another process may have written one.
+func (d *disk) EncodedObject(kind plumbing.ObjectType, hash plumbing.Hash) (plumbing.EncodedObject, error) {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	object, err := d.Storage.EncodedObject(kind, hash)
+	if err != nil {
+		d.Reindex()
+		object, err = d.Storage.EncodedObject(kind, hash)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return lockedObject{object, &d.mutex}, nil
+}
+
+// A lockedObject is read from its pack only when it is opened, through the index that all share.
+type lockedObject struct {
+	plumbing.EncodedObject
+	mutex *sync.Mutex
+}
+
+func (o lockedObject) Reader() (io.ReadCloser, error) {
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	return o.EncodedObject.Reader()
+}
+
+func (d *disk) HasEncodedObject(hash plumbing.Hash) error {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	return d.Storage.HasEncodedObject(hash)
+}
+
+// add stores objects. Every file appears by rename, so other processes never see half of one.
+func (d *disk) add(ctx context.Context, objects []rawObject) error {
+	if objects = missingFrom(d, objects); len(objects) >= packFrom {
+		if err := d.addPack(objects); err != nil {
+			return err
+		}
+		return ctx.Err()
+	}
+	writer := newStorage(d.dir) // One of its own needs no mutex.
+	for _, object := range objects {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		loose := &plumbing.MemoryObject{}
+		loose.SetType(object.kind)
+		if _, err := loose.Write(object.data); err != nil {
+			return err
+		}
+		if _, err := writer.SetEncodedObject(loose); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d *disk) addPack(objects []rawObject) error {
+	dir := filepath.Join(d.dir, "objects", "pack")
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return err
+	}
+	// `git gc` removes what a killed process leaves under these names.
+	packFile, indexFile := filepath.Join(dir, "tmp_pack_"+rand.Text()), filepath.Join(dir, "tmp_idx_"+rand.Text())
+	defer func() { _, _ = os.Remove(packFile), os.Remove(indexFile) }()
+
+	var listing idxfile.Writer
+	var checksum plumbing.Hash
+	err := writeSynced(packFile, func(w io.Writer) (err error) {
+		checksum, err = writePack(w, objects, &listing)
+		return errors.Join(err, listing.OnFooter(checksum))
+	})
+	if err != nil {
+		return err
+	}
+	err = writeSynced(indexFile, func(w io.Writer) error {
+		index, err := listing.Index()
+		if err == nil {
+			_, err = idxfile.NewEncoder(w).Encode(index)
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	// Git passes over an index without a pack, but go-git fails on a pack without an index.
+	name := filepath.Join(dir, "pack-"+checksum.String())
+	if err := os.Rename(indexFile, name+".idx"); err != nil {
+		return err
+	}
+	if err := os.Rename(packFile, name+".pack"); err != nil {
+		return err
+	}
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	d.Reindex()
+	return nil
+}
+
+func writeSynced(name string, write func(io.Writer) error) error {
+	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o444)
+	if err != nil {
+		return err
+	}
+	buffered := bufio.NewWriter(file)
+	return errors.Join(write(buffered), buffered.Flush(), file.Sync(), file.Close())
+}
