@@ -1,6 +1,7 @@
 VERSION   ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 TESTFLAGS ?=
+BENCHFLAGS ?=
 
 # The folder is named after the pins, so every clone with the same pins shares it.
 TOOLS      = $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/sluice-tools/$(shell git hash-object .ci/tools.txt | cut -c1-12)
@@ -9,7 +10,7 @@ WITH_TOOLS = PATH="$(TOOLS)/bin:$$PATH"
 # Only `release` sets compiler flags or CGO_ENABLED. The other targets share one
 # set of compiled packages, and each further set costs minutes.
 
-.PHONY: build test golden schemas tools e2e lint release help
+.PHONY: build test golden schemas tools e2e bench lint release help
 
 build: ## Build bin/sluice
 	go build -ldflags "-X main.version=$(VERSION)" -o bin/ ./cmd/sluice
@@ -28,6 +29,9 @@ tools: ## Install the tools that e2e and lint need, in your cache folder
 
 e2e: tools ## Run the tests against real tools and servers
 	$(WITH_TOOLS) go test -tags e2e -count=1 -timeout 15m $(TESTFLAGS) ./e2e/...
+
+bench: build tools ## Measure a fleet of ENVIRONMENTS, and any KUSTOMIZATION, beside kustomize
+	$(WITH_TOOLS) go run ./internal/bench $(if $(ENVIRONMENTS),-environments $(ENVIRONMENTS)) $(if $(KUSTOMIZATION),-kustomization "$(KUSTOMIZATION)") $(BENCHFLAGS)
 
 lint: tools ## Check formatting, go.mod, and the Go and CUE code
 	@unformatted=$$(gofmt -l .) && test -z "$$unformatted" || { echo "gofmt would change: $$unformatted" >&2; exit 1; }

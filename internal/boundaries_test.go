@@ -32,7 +32,7 @@ var layers = [][]string{
 	{"internal/diff", "internal/explain", "internal/gitops", "internal/publish", "internal/render", "internal/scaffold"},
 	{"internal/baseline", "internal/delivery", "internal/gate", "internal/incremental", "internal/krm", "internal/live", "internal/preflight", "internal/remote", "internal/report"},
 	{"internal/cli"},
-	{"cmd"},
+	{"cmd", "internal/bench"},
 	{"e2e", "internal/testbed"},
 }
 

@@ -1,0 +1,65 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+// repeats is how often a short run is measured.
+const repeats = 5
+
+// A cost is what one process took. Peak is resident bytes, or zero if the system does not say.
+type cost struct {
+	cpu, wall time.Duration
+	peak      int64
+}
+
+func (b *bench) command(ctx context.Context, program string, args ...string) (output []byte, _ cost, _ error) {
+	var stderr bytes.Buffer
+	cmd := exec.CommandContext(ctx, program, args...)
+	cmd.Dir, cmd.Stderr = b.dir, &stderr
+	cmd.Env = append(os.Environ(), "SLUICE_CACHE_DIR="+b.cache(), "SLUICE_CACHE_LIMIT=")
+	start := time.Now()
+	output, err := cmd.Output()
+	if err != nil {
+		return nil, cost{}, fmt.Errorf("%s %s: %w\n%.4000s", program, strings.Join(args, " "), err, &stderr)
+	}
+	state := cmd.ProcessState
+	return output, cost{state.UserTime() + state.SystemTime(), time.Since(start), peakMemory(state)}, nil
+}
+
+func (b *bench) cache() string { return filepath.Join(b.dir, "cache") }
+
+// warm runs sluice with whatever earlier runs left in the cache.
+func (b *bench) warm(ctx context.Context, args ...string) (cost, error) {
+	_, took, err := b.command(ctx, b.sluice, args...)
+	return took, err
+}
+
+// cold runs sluice with an empty cache.
+func (b *bench) cold(ctx context.Context, args ...string) (cost, error) {
+	if err := os.RemoveAll(b.cache()); err != nil {
+		return cost{}, err
+	}
+	return b.warm(ctx, args...)
+}
+
+// median repeats a measurement, and returns the one whose CPU time is in the middle.
+func median(measure func() (cost, error)) (_ cost, err error) {
+	costs := make([]cost, repeats)
+	for i := range costs {
+		if costs[i], err = measure(); err != nil {
+			return cost{}, err
+		}
+	}
+	slices.SortFunc(costs, func(a, b cost) int { return cmp.Compare(a.cpu, b.cpu) })
+	return costs[repeats/2], nil
+}
