@@ -22,7 +22,7 @@ const module = "sluice.dev/sluice"
 // layers lists the packages from the ground floor up. A package may import
 // its own layer and those before it. A subpackage is in its parent's layer.
 var layers = [][]string{
-	{".", "internal/cache", "internal/cluster", "internal/doc", "internal/findings", "internal/objects", "internal/reads", "internal/suggest", "internal/yamlio"},
+	{".", "internal/cache", "internal/cluster", "internal/doc", "internal/findings", "internal/memo", "internal/objects", "internal/reads", "internal/suggest", "internal/yamlio"},
 	{"internal/admission", "internal/credential", "internal/lockfile", "internal/rbac", "internal/results", "internal/watchdog"},
 	{"internal/project"},
 	{"internal/source"},

@@ -35,7 +35,7 @@ func removedAPI(o *objects.Object, removal openapi.Removal) findings.Finding {
 // unknownType explains an object whose apiVersion is not declared, and whose kind no CRD defines.
 func (a servedAPIs) unknownType(o *objects.Object) findings.Finding {
 	group := o.GroupKind().Group
-	if isKubernetesGroup(group) {
+	if IsKubernetesGroup(group) {
 		if strings.HasSuffix(o.Kind(), "Review") || o.Is("", "Binding") || o.Is("policy", "Eviction") {
 			return o.ErrorfAt(findings.APINotServed, doc.Path{}.Key("kind"), "A %s is a request that the cluster does not store, so it cannot be applied.", o.Kind()).
 				WithFix("leave it out, and send it with `kubectl create` when it is needed")
@@ -50,7 +50,7 @@ func (a servedAPIs) unknownType(o *objects.Object) findings.Finding {
 	}
 	declare := fmt.Sprintf("declare the fact apis: %q: true", o.APIVersion())
 	switch {
-	case isKubernetesGroup(group):
+	case IsKubernetesGroup(group):
 		return a.unknownInKubernetes(o, declare)
 	case o.Is("route.openshift.io", "Route"):
 		return notServed(o, "apiVersion", "Only OpenShift serves Routes, and this cluster is %s", a.facts.Platform).
@@ -98,7 +98,7 @@ func (a servedAPIs) unknownInKubernetes(o *objects.Object, declare string) findi
 // slip finds a served type that o's is a slip for: the same kind elsewhere, or a near kind in the same group.
 func (a servedAPIs) slip(o *objects.Object) (finding findings.Finding, found bool) {
 	group := o.GroupKind().Group
-	if isKubernetesGroup(group) && isPrerelease(o.APIVersion()) && a.builtinVersionOf(o.GroupKind()) != "" {
+	if IsKubernetesGroup(group) && isPrerelease(o.APIVersion()) && a.builtinVersionOf(o.GroupKind()) != "" {
 		return finding, false // It may be real, and switched off.
 	}
 	var versions, kinds []string
@@ -118,7 +118,7 @@ func (a servedAPIs) slip(o *objects.Object) (finding findings.Finding, found boo
 			version = candidate
 			break
 		}
-		if isKubernetesGroup(group) || !strings.Contains(group, ".") {
+		if IsKubernetesGroup(group) || !strings.Contains(group, ".") {
 			version = cmp.Or(version, candidate)
 		}
 	}

@@ -13,7 +13,8 @@ var kubernetesGroups = []string{
 	"policy", "rbac.authorization.k8s.io", "resource.k8s.io", "scheduling.k8s.io", "storage.k8s.io", "storagemigration.k8s.io",
 }
 
-func isKubernetesGroup(group string) bool { return slices.Contains(kubernetesGroups, group) }
+// IsKubernetesGroup reports whether kube-apiserver itself can serve a group, or once could.
+func IsKubernetesGroup(group string) bool { return slices.Contains(kubernetesGroups, group) }
 
 // addOns names what brings the CRDs of a group, and of the groups below it.
 var addOns = map[string]string{

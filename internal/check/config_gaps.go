@@ -114,10 +114,7 @@ func (c *configCheck) lacking(in configContainer, m *configMount, name string) c
 		}
 	}
 	if len(names) > 0 {
-		gap.why = fmt.Sprintf("the volume %s holds only %s", m.at.Get("name").Str(), strings.Join(names[:min(len(names), 8)], ", "))
-		if len(names) > 8 {
-			gap.why += fmt.Sprintf(" and %d more", len(names)-8)
-		}
+		gap.why = fmt.Sprintf("the volume %s holds only %s", m.at.Get("name").Str(), suggest.Some(names))
 		if near := suggest.Closest(name, names); near != "" || len(names) == 1 {
 			gap.fix += fmt.Sprintf(", or name the file %s", cmp.Or(near, names[0]))
 		}

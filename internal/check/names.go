@@ -6,9 +6,6 @@ import (
 	"sluice.dev/sluice/internal/objects"
 )
 
-// IsKubernetesGroup reports whether kube-apiserver itself can serve a group, or once could.
-func IsKubernetesGroup(group string) bool { return isKubernetesGroup(group) }
-
 // Operator names what serves a group, for a sentence that starts with "install".
 func Operator(group string) string {
 	return cmp.Or(prerequisiteOperator(group), addOnOf(group), "the operator that serves "+group)

@@ -5,11 +5,10 @@ import (
 	"fmt"
 	"os"
 
-	"k8s.io/apimachinery/pkg/api/resource"
-
 	"sluice.dev/sluice/internal/cache"
 	"sluice.dev/sluice/internal/incremental"
 	"sluice.dev/sluice/internal/render"
+	"sluice.dev/sluice/internal/watchdog"
 )
 
 const (
@@ -21,9 +20,8 @@ const (
 func (a *app) openCache() (*cache.Store, error) {
 	limit := int64(defaultCacheLimit)
 	if text := os.Getenv(cacheLimitVariable); text != "" {
-		size, err := resource.ParseQuantity(text)
-		// Less than a megabyte is a forgotten unit, or 512m for 512Mi.
-		if limit = size.Value(); err != nil || limit < 1e6 {
+		var ok bool
+		if limit, ok = watchdog.ParseSize(text); !ok || limit == 0 {
 			return nil, fmt.Errorf("%s is %q: write a size such as 200Mi or 5Gi", cacheLimitVariable, text)
 		}
 	}

@@ -15,8 +15,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"sluice.dev/sluice/internal/findings"
-	"sluice.dev/sluice/internal/project"
-	"sluice.dev/sluice/internal/remote"
 	"sluice.dev/sluice/internal/render"
 	"sluice.dev/sluice/internal/report"
 	"sluice.dev/sluice/internal/transform"
@@ -78,7 +76,7 @@ func Main(version string, args []string) int {
 func (a *app) execute(ctx context.Context, args []string) (err error) {
 	defer func() {
 		if fault := recover(); fault != nil {
-			err = fmt.Errorf("this is a fault in Sluice, and worth reporting: %v", fault)
+			err = ownFault(fault)
 		}
 	}()
 	root := a.rootCommand()
@@ -101,6 +99,11 @@ func (a *app) execute(ctx context.Context, args []string) (err error) {
 		return runaway // Whatever else failed did so because the watchdog ended it.
 	}
 	return err
+}
+
+// ownFault words a panic, so that no user sees a stack trace.
+func ownFault(fault any) error {
+	return fmt.Errorf("this is a fault in Sluice, and worth reporting: %v", fault)
 }
 
 func (a *app) rootCommand() *cobra.Command {
@@ -157,76 +160,4 @@ func (a *app) allowedPrograms() *transform.Programs {
 		return nil
 	}
 	return &a.programs
-}
-
-func (a *app) checkDirectory() error {
-	if info, err := os.Stat(a.dir); err != nil || !info.IsDir() {
-		return fmt.Errorf("-C: there is no folder %q", a.dir)
-	}
-	return nil
-}
-
-const readingProject = "Reading the project"
-
-// openProject finds the project, and evaluates none of it.
-func (a *app) openProject(ctx context.Context) (*project.Project, error) {
-	if err := a.checkDirectory(); err != nil {
-		return nil, err
-	}
-	root, err := project.Find(a.dir)
-	if err != nil {
-		return nil, err
-	}
-	a.sources = report.NewSources(func(file string) ([]byte, error) { return readInside(root, file) })
-	a.placer.root = root
-	p, err := project.Open(root, watchdog.From(ctx))
-	if err != nil {
-		return nil, err
-	}
-	remote.Attach(ctx, p)
-	a.sources, a.placer.project = report.NewSources(p.ReadFile), p
-	return p, nil
-}
-
-// loadProject finds and evaluates the project.
-func (a *app) loadProject(ctx context.Context) (*project.Project, error) {
-	p, err := a.openProject(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer a.showProgress(readingProject, 0).end()
-	return interruptible(ctx, func() (*project.Project, error) { return p, p.Load() })
-}
-
-func readInside(dir, file string) ([]byte, error) {
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = root.Close() }()
-	return root.ReadFile(file)
-}
-
-// interruptible stops waiting for work when ctx ends, since an evaluation of CUE cannot be cancelled.
-func interruptible[T any](ctx context.Context, work func() (T, error)) (T, error) {
-	var value, zero T
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		defer func() {
-			if fault := recover(); fault != nil {
-				err = fmt.Errorf("this is a fault in Sluice, and worth reporting: %v", fault)
-			}
-			done <- err
-		}()
-		value, err = work()
-	}()
-	select {
-	case err := <-done:
-		if ctx.Err() == nil { // Otherwise its failures are only echoes of the end.
-			return value, err
-		}
-	case <-ctx.Done():
-	}
-	return zero, context.Cause(ctx)
 }

@@ -24,7 +24,7 @@ func build(t testing.TB, name, text string, bundles ...string) (*tree.Tree, chec
 	for _, o := range all {
 		o.Bundle = bundles[0]
 	}
-	built, err := tree.Build(name, bundles, all)
+	built, err := tree.Build(name, bundles, all, tree.Sync{})
 	require.NoError(t, err)
 	return built, check.Input{Objects: all}
 }
@@ -122,7 +122,7 @@ func TestRemovals(t *testing.T) {
 
 	_, input := build(t, "dev", kept, "app")
 	_, agent := build(t, "dev", object("kustomize.toolkit.fluxcd.io/v1", "Kustomization", "spec: {}"), "app")
-	synced, err := tree.BuildWithSync("dev", []string{"app"}, input.Objects, tree.Sync{Objects: agent.Objects})
+	synced, err := tree.Build("dev", []string{"app"}, input.Objects, tree.Sync{Objects: agent.Objects})
 	require.NoError(t, err)
 	env := new(diff.Comparer).Compare(synced, nil, check.Input{})
 	require.Len(t, env.Changes, 2)

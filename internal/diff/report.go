@@ -14,7 +14,7 @@ type Report struct {
 	Base string
 	// Environments is sorted by name, and includes those that did not change.
 	Environments []Environment
-	// Findings holds all of them. [Report.FindingsIn] picks one environment's.
+	// Findings holds those of every environment.
 	Findings findings.List
 }
 
@@ -102,17 +102,6 @@ func (r *Report) Named(status Status) []string {
 // Differs reports whether any environment is changed, new or removed.
 func (r *Report) Differs() bool {
 	return len(r.Named(Unchanged))+len(r.Named(Failed)) < len(r.Environments)
-}
-
-// FindingsIn returns one environment's findings, or with "" those that belong to none.
-func (r *Report) FindingsIn(environment string) findings.List {
-	var found findings.List
-	for _, finding := range r.Findings {
-		if finding.Environment == environment {
-			found = append(found, finding)
-		}
-	}
-	return found
 }
 
 // A Note is something that changed in some environments, and is no object.

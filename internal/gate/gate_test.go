@@ -15,6 +15,7 @@ import (
 	"sluice.dev/sluice/internal/gate"
 	"sluice.dev/sluice/internal/project"
 	"sluice.dev/sluice/internal/publish"
+	"sluice.dev/sluice/internal/publish/location"
 	"sluice.dev/sluice/internal/render"
 	"sluice.dev/sluice/internal/tree"
 )
@@ -59,7 +60,7 @@ func pass(t *testing.T, next bundles, waive []project.Waiver, stored ...*tree.Tr
 	allowed = true
 	var results []publish.Result
 	for i, old := range stored {
-		target, err := publish.LayoutLocation("oci", fmt.Sprint("t", i))
+		target, err := location.Layout("oci", fmt.Sprint("t", i))
 		require.NoError(t, err)
 		allowed = g.Allows(target, old) && allowed
 		results = append(results, publish.Result{Location: target, Status: publish.Published})
@@ -227,7 +228,7 @@ func TestAGateThatForgotRendersAgain(t *testing.T) {
 	require.NoError(t, err)
 	next, err := result.Tree()
 	require.NoError(t, err)
-	target, err := publish.LayoutLocation("oci", "prod")
+	target, err := location.Layout("oci", "prod")
 	require.NoError(t, err)
 	for name, c := range map[string]struct {
 		stored, again bundles

@@ -87,7 +87,7 @@ func (f *fixture) try() (connected, error) {
 	for _, o := range append(sync.Objects, f.input.Objects...) {
 		c.objects[o.Kind()+"/"+o.Name()] = o
 	}
-	c.tree, err = tree.BuildWithSync(f.env.Name, graph.Order, f.input.Objects, sync)
+	c.tree, err = tree.Build(f.env.Name, graph.Order, f.input.Objects, sync)
 	return c, err
 }
 

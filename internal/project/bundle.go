@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"path"
 	"slices"
-	"sync"
 
 	"cuelang.org/go/cue"
 	"cuelang.org/go/cue/token"
@@ -42,13 +41,9 @@ func (p *Project) Evaluate(env *Environment, instance *Instance) (*Bundle, error
 
 func (p *Project) evaluate(env *Environment, instance *Instance) (*Bundle, error) {
 	use := instance.stated.Get("use")
-	compile, ok := p.bundles.Load(instance.Use)
-	if !ok {
-		compile, _ = p.bundles.LoadOrStore(instance.Use, sync.OnceValues(func() (*compiledBundle, error) {
-			return p.compileBundle(cmp.Or(use.Str(), instance.Use))
-		}))
-	}
-	b, err := compile.(func() (*compiledBundle, error))()
+	b, err := p.bundles.Get(instance.Use, func() (*compiledBundle, error) {
+		return p.compileBundle(cmp.Or(use.Str(), instance.Use))
+	})
 	if err != nil {
 		return nil, blame(err, use.Pos())
 	}

@@ -17,6 +17,7 @@ import (
 
 	"sluice.dev/sluice/internal/doc"
 	"sluice.dev/sluice/internal/findings"
+	"sluice.dev/sluice/internal/memo"
 	"sluice.dev/sluice/internal/reads"
 	"sluice.dev/sluice/internal/suggest"
 	"sluice.dev/sluice/internal/watchdog"
@@ -38,7 +39,7 @@ type Project struct {
 	module       *module
 	catalog      *module
 	environments map[string]func() (*Environment, error)
-	bundles      sync.Map // name to func() (*compiledBundle, error)
+	bundles      memo.Values[string, *compiledBundle, error]
 	lineTables   sync.Map // file name to *token.File
 	outputs      *outputs
 	load         func() error

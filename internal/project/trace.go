@@ -139,11 +139,7 @@ func (t *Tracer) stated(path doc.Path) Trace {
 
 // bundleWalk fills the instance's bundle again. It returns nil unless [Project.Evaluate] has done so without error.
 func (t *Tracer) bundleWalk(instance *Instance) *walk {
-	compile, found := t.project.bundles.Load(instance.Use)
-	if !found {
-		return nil
-	}
-	b, err := compile.(func() (*compiledBundle, error))()
+	b, err := t.project.bundles.Peek(instance.Use)
 	if err != nil || b == nil {
 		return nil
 	}

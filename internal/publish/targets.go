@@ -21,9 +21,6 @@ func RegistryLocation(repository, tag string) (Location, error) {
 	return location.Registry(repository, tag)
 }
 
-// LayoutLocation names a tag in an OCI layout folder.
-func LayoutLocation(dir, tag string) (Location, error) { return location.Layout(dir, tag) }
-
 // DefaultBranch is the branch of an environment that names none.
 func DefaultBranch(environment string) string { return "hydrated/" + environment }
 

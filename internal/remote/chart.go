@@ -50,7 +50,7 @@ func (r *Resolver) repositoryChart(repo, name, version string) ([]byte, error) {
 		return nil, err
 	}
 	return r.get(chartName(publicName(base.JoinPath(name)), version), func(revision string) ([]byte, string, error) {
-		index, err := r.indexes.do(base.String(), func() (*chartIndex, error) { return r.readIndex(base) })
+		index, err := r.indexes.Get(base.String(), func() (*chartIndex, error) { return r.readIndex(base) })
 		if err != nil {
 			return nil, "", err
 		}

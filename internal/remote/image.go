@@ -16,7 +16,7 @@ func (r *Resolver) PinsImages() (bool, error) {
 
 // ImageDigest implements [project.Remote].
 func (r *Resolver) ImageDigest(image string) (string, error) {
-	pin, err := r.images.do(image, func() (lockfile.Pin, error) {
+	pin, err := r.images.Get(image, func() (lockfile.Pin, error) {
 		lock, err := r.lock()
 		pin, pinned := lock.Images[image]
 		switch {

@@ -12,6 +12,7 @@ import (
 	"sluice.dev/sluice/internal/doc"
 	"sluice.dev/sluice/internal/findings"
 	"sluice.dev/sluice/internal/lockfile"
+	"sluice.dev/sluice/internal/memo"
 	"sluice.dev/sluice/internal/project"
 )
 
@@ -25,10 +26,10 @@ type Resolver struct {
 	// pinning is nil unless a new lock is being made.
 	pinning *Pinning
 
-	contents memo[content]
-	trees    memo[fs.FS]
-	indexes  memo[*chartIndex]
-	images   memo[lockfile.Pin]
+	contents memo.Values[string, content, error]
+	trees    memo.Values[string, fs.FS, error]
+	indexes  memo.Values[string, *chartIndex, error]
+	images   memo.Values[string, lockfile.Pin, error]
 }
 
 // Pinning says how to make a new lock.
@@ -57,11 +58,11 @@ func attach(ctx context.Context, p *project.Project, pinning *Pinning) *Resolver
 // Lock returns the pins of everything that was supplied.
 func (r *Resolver) Lock() lockfile.Lock {
 	lock := lockfile.Lock{Sources: map[string]lockfile.Pin{}}
-	for name, supplied := range r.contents.succeeded() {
+	for name, supplied := range memo.Succeeded(&r.contents) {
 		lock.Sources[name] = supplied.pin
 	}
 	if r.pinning.Images {
-		lock.Images = r.images.succeeded()
+		lock.Images = memo.Succeeded(&r.images)
 	}
 	return lock
 }
@@ -76,7 +77,7 @@ type content struct {
 
 // get returns the content of the source that the lock knows by name.
 func (r *Resolver) get(name string, fetch fetch) ([]byte, error) {
-	supplied, err := r.contents.do(name, func() (content, error) {
+	supplied, err := r.contents.Get(name, func() (content, error) {
 		lock, err := r.lock()
 		pin, pinned := lock.Sources[name]
 		switch {

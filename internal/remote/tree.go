@@ -11,6 +11,7 @@ import (
 
 	"sluice.dev/sluice/internal/doc"
 	"sluice.dev/sluice/internal/findings"
+	"sluice.dev/sluice/internal/memo"
 	"sluice.dev/sluice/internal/project"
 	"sluice.dev/sluice/internal/publish/git"
 	"sluice.dev/sluice/internal/publish/location"
@@ -53,7 +54,7 @@ func (r *Resolver) tree(text string, allowLocal bool) (project.Tree, error) {
 		return project.Tree{}, findings.Configf(doc.Pos{}, "A remote source names %s, which is a repository on this machine.", from.name).
 			WithFix("have it name the repository by a URL")
 	}
-	files, err := r.trees.do(from.prefix, func() (fs.FS, error) {
+	files, err := r.trees.Get(from.prefix, func() (fs.FS, error) {
 		packed, err := r.get(from.name, from.fetch)
 		if err != nil {
 			return nil, err
@@ -86,7 +87,7 @@ func (r *Resolver) ReadFile(name string) ([]byte, error) {
 			_, _ = r.Tree(source) // A finding from the cache names a tree that this run has not opened.
 		}
 	}
-	for prefix, files := range r.trees.succeeded() {
+	for prefix, files := range memo.Succeeded(&r.trees) {
 		if inside, ok := strings.CutPrefix(name, prefix); ok {
 			return fs.ReadFile(files, inside)
 		}

@@ -40,24 +40,19 @@ func (r *Renderer) Inspect(ctx context.Context, name string) (*Inspection, error
 	unchecked := New(r.project, Options{SkipRules: true, Programs: r.options.Programs})
 	run := &run{Renderer: unchecked, env: env}
 	seen := &Inspection{Environment: env, Origins: map[*objects.Object]Origin{}}
-	var given []*objects.Object
-	noteOrigins := func() {
-		given = run.instanceObjects()
-		for _, instance := range run.instances {
-			for i, origin := range run.originsOf(instance) {
-				seen.Origins[instance.objects[i]] = origin
-			}
+	if !run.gather() {
+		return nil, run.whyHalted()
+	}
+	given := run.instanceObjects()
+	for _, instance := range run.instances {
+		for i, origin := range run.originsOf(instance) {
+			seen.Origins[instance.objects[i]] = origin
 		}
 	}
-	for _, step := range []func(){run.readLock, run.load, noteOrigins, run.fillNamespaces, func() { run.transform(ctx) }, run.pinImages} {
-		if step(); run.halted {
-			return nil, run.whyHalted()
-		}
+	if !run.edit(ctx) {
+		return nil, run.whyHalted()
 	}
-	if run.check(ctx); !run.halted {
-		run.connect()
-	}
-	if run.halted {
+	if !run.finish(ctx) {
 		seen.Unconnected = run.whyHalted()
 	}
 	seen.Objects = slices.Concat(run.objects, run.sync.Objects)

@@ -89,7 +89,7 @@ type Result struct {
 
 // Tree returns the result as files.
 func (r *Result) Tree() (*tree.Tree, error) {
-	return tree.BuildWithSync(r.Environment.Name, r.Bundles, r.Objects, r.Sync)
+	return tree.Build(r.Environment.Name, r.Bundles, r.Objects, r.Sync)
 }
 
 // Ordered returns the objects in the order to apply them.

@@ -55,23 +55,40 @@ type instance struct {
 	objects   []*objects.Object
 }
 
-// render returns nil if the environment has an error. Each step finds all the mistakes that it can,
-// and the next runs only if there were none, so that one mistake does not cascade.
+// render returns nil if the environment has an error.
 func (r *run) render(ctx context.Context, name string) *Result {
 	env, err := r.project.Environment(name)
 	if !r.record(err, "") {
 		return nil
 	}
 	r.env = env
-	for _, step := range []func(){r.readLock, r.load, r.fillNamespaces, func() { r.transform(ctx) }, r.pinImages, func() { r.check(ctx) }, r.connect} {
-		if step(); r.halted {
-			return nil
-		}
+	if !r.gather() || !r.edit(ctx) || !r.finish(ctx) {
+		return nil
 	}
 	return &Result{
 		Environment: env, Bundles: r.graph.Order, Edges: r.graph.Edges, Objects: r.objects, Sync: r.sync, Input: r.input, Policy: r.policy,
 		RanExec: r.usesExec, Reads: append(r.reads, r.project.Common), MayHoldSecret: r.mayHoldSecret,
 	}
+}
+
+// gather, edit and finish are the whole pipeline, in order. Each reports whether the run can go on.
+func (r *run) gather() bool { return r.do(r.readLock, r.load) }
+
+func (r *run) edit(ctx context.Context) bool {
+	return r.do(r.fillNamespaces, func() { r.transform(ctx) }, r.pinImages)
+}
+
+func (r *run) finish(ctx context.Context) bool { return r.do(func() { r.check(ctx) }, r.connect) }
+
+// do runs steps until one halts. Each finds all the mistakes that it can,
+// and the next runs only if there were none, so that one mistake does not cascade.
+func (r *run) do(steps ...func()) bool {
+	for _, step := range steps {
+		if step(); r.halted {
+			return false
+		}
+	}
+	return true
 }
 
 // record halts the run on err, blaming bundle unless err names one. It reports whether err was nil.

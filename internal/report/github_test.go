@@ -30,7 +30,7 @@ func TestWorkflowCommandsEscapeMessagesAndProperties(t *testing.T) {
 func TestTextStartsNoCommand(t *testing.T) {
 	var text strings.Builder
 	found := findings.List{{Rule: findings.Config, Severity: findings.Error, File: "\u00a0::warning::x", Message: "::error::x ##[group]y on ::1"}}
-	require.NoError(t, report.Text(&text, found, nil))
+	require.NoError(t, report.Palette{}.Text(&text, found, nil))
 	assert.Equal(t, "error[config]\n  \u00a0\\u003a:warning::x\n  \\u003a:error::x ##\\u005bgroup]y on ::1\n\n", text.String())
 }
 

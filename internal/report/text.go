@@ -1,4 +1,4 @@
-// Package report formats findings for people.
+// Package report formats findings, diffs and explanations: as text, Markdown, SARIF and GitHub annotations.
 package report
 
 import (
@@ -15,11 +15,6 @@ import (
 const maxNamed = 4
 
 // Text writes findings for a terminal. One that several environments share is told once.
-func Text(w io.Writer, found findings.List, sources *Sources) error {
-	return Palette{}.Text(w, found, sources)
-}
-
-// Text is [Text] in the palette's colours.
 func (p Palette) Text(w io.Writer, found findings.List, sources *Sources) error {
 	var text strings.Builder
 	for _, group := range Group(found) {

@@ -25,7 +25,7 @@ func TestASharedFindingIsToldOnce(t *testing.T) {
 		})
 	}
 	var text strings.Builder
-	require.NoError(t, report.Text(&text, found, sourcesOf("first\r\n\tpath: \"/var\"\r\n")))
+	require.NoError(t, report.Palette{}.Text(&text, found, sourcesOf("first\r\n\tpath: \"/var\"\r\n")))
 	assert.Equal(t, `error[kubelet-dir] a, b, c and 2 more › csi › DaemonSet dlf/node
   node.cue:2  spec.path
   2 │ path: "/var"

@@ -3,7 +3,6 @@ package source
 import (
 	"cmp"
 	"io/fs"
-	"sync"
 
 	"sluice.dev/sluice/internal/doc"
 	"sluice.dev/sluice/internal/findings"
@@ -32,7 +31,9 @@ func (l *Loader) localChart(source project.Source, name string, target Target) (
 func (l *Loader) renderChart(files *files, name string, stated *project.Helm, target Target) ([]*objects.Object, findings.List) {
 	defer silence()() // Helm logs the values that it cannot merge, and they may be secret.
 	defer target.watch(rendering(name), doc.Pos{File: files.shown(name)})()
-	chart, found := l.chartOpener(files, name)()
+	chart, found := l.charts.Get(chartKey{identity(files.fsys), files.prefix, name}, func() (*helm.Chart, findings.List) {
+		return helm.Open(chartStore{files}, name)
+	})
 	if chart == nil {
 		return nil, found
 	}
@@ -44,16 +45,6 @@ func (l *Loader) renderChart(files *files, name string, stated *project.Helm, ta
 		Kubernetes: target.Cluster.Minor(),
 		APIs:       target.APIs(),
 	})
-}
-
-func (l *Loader) chartOpener(files *files, name string) func() (*helm.Chart, findings.List) {
-	k := chartKey{identity(files.fsys), files.prefix, name}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.charts[k] == nil {
-		l.charts[k] = sync.OnceValues(func() (*helm.Chart, findings.List) { return helm.Open(chartStore{files}, name) })
-	}
-	return l.charts[k]
 }
 
 // chartStore is files as a [helm.Store].

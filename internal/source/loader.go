@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"sluice.dev/sluice/internal/findings"
+	"sluice.dev/sluice/internal/memo"
 	"sluice.dev/sluice/internal/objects"
 	"sluice.dev/sluice/internal/project"
 	"sluice.dev/sluice/internal/source/helm"
@@ -16,9 +17,8 @@ import (
 
 // A Loader reads each distinct source once, however many environments name it. It is safe for concurrent use.
 type Loader struct {
-	mu     sync.Mutex
-	reads  map[key]func() ([]*objects.Object, findings.List)
-	charts map[chartKey]func() (*helm.Chart, findings.List)
+	reads  memo.Values[key, []*objects.Object, findings.List]
+	charts memo.Values[chartKey, *helm.Chart, findings.List]
 	// archives holds each remote chart, by its archiveKey, as a file system.
 	archives sync.Map
 }
@@ -32,12 +32,7 @@ type key struct {
 }
 
 // NewLoader returns a Loader that has read nothing.
-func NewLoader() *Loader {
-	return &Loader{
-		reads:  map[key]func() ([]*objects.Object, findings.List){},
-		charts: map[chartKey]func() (*helm.Chart, findings.List){},
-	}
-}
+func NewLoader() *Loader { return &Loader{} }
 
 // Load returns a source's objects, which are the caller's to edit. There may be both objects and findings.
 func (l *Loader) Load(source project.Source, target Target) ([]*objects.Object, findings.List) {
@@ -75,27 +70,22 @@ func (l *Loader) shared(source project.Source, target Target) ([]*objects.Object
 	if source.Helm != nil {
 		return l.localChart(source, name, target)
 	}
-	return l.reader(source, name)()
+	return l.read(source, name)
 }
 
-// reader returns the one function that reads name. A finding of its that has no place is about the source itself.
-func (l *Loader) reader(source project.Source, name string) func() ([]*objects.Object, findings.List) {
+// read reads name, the first time that it is asked for. A finding that has no place is about the source itself.
+func (l *Loader) read(source project.Source, name string) ([]*objects.Object, findings.List) {
 	k := key{identity(source.FS), source.Prefix, name, source.Kustomize != "", kfDefKey(source)}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.reads[k] == nil {
-		l.reads[k] = sync.OnceValues(func() ([]*objects.Object, findings.List) {
-			files := filesOfSource(source)
-			if source.KfDef != nil {
-				return readKfDef(files, name, source)
-			}
-			if k.kustomize {
-				return readKustomization(files, name)
-			}
-			return readYAML(files, name)
-		})
-	}
-	return l.reads[k]
+	return l.reads.Get(k, func() ([]*objects.Object, findings.List) {
+		files := filesOfSource(source)
+		if source.KfDef != nil {
+			return readKfDef(files, name, source)
+		}
+		if k.kustomize {
+			return readKustomization(files, name)
+		}
+		return readYAML(files, name)
+	})
 }
 
 // identity returns a value that can stand for a file system in a map's key.

@@ -1,4 +1,4 @@
-// Package suggest finds the name that someone meant to type.
+// Package suggest finds the name that someone meant to type, and lists the choices.
 package suggest
 
 import (
@@ -72,4 +72,13 @@ func distance(a, b string) int {
 		}
 	}
 	return current[len(b)]
+}
+
+// Some lists the first few names, and counts the rest.
+func Some(names []string) string {
+	const most = 8
+	if len(names) <= most {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
 }

@@ -32,12 +32,7 @@ type Sync struct {
 
 // Build lays out an environment's objects, one file each, in the folders of their bundles.
 // The order of bundles is kept; the order of objects does not matter. One identity twice is a finding.
-func Build(environment string, bundles []string, all []*objects.Object) (*Tree, error) {
-	return BuildWithSync(environment, bundles, all, Sync{})
-}
-
-// BuildWithSync is [Build] for an environment that an agent applies.
-func BuildWithSync(environment string, bundles []string, all []*objects.Object, sync Sync) (*Tree, error) {
+func Build(environment string, bundles []string, all []*objects.Object, sync Sync) (*Tree, error) {
 	if err := checkNames(environment, bundles); err != nil {
 		return nil, findings.List{findings.Configf(doc.Pos{}, "The tree cannot be written: %v.", err)}.In(environment, "")
 	}

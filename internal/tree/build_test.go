@@ -69,7 +69,7 @@ func TestBuildListsAndReadsBackInOrder(t *testing.T) {
 	}
 	reversed := slices.Clone(ordered)
 	slices.Reverse(reversed)
-	built, err := Build("prod", []string{"operator", "empty", "app"}, reversed)
+	built, err := Build("prod", []string{"operator", "empty", "app"}, reversed, Sync{})
 	require.NoError(t, err)
 
 	root, _ := built.Read("kustomization.yaml")
@@ -86,13 +86,13 @@ func TestBuildListsAndReadsBackInOrder(t *testing.T) {
 }
 
 func TestBuildRefuses(t *testing.T) {
-	_, err := Build("prod", []string{"a", "b"}, []*objects.Object{object("a", "apps/v1", "Deployment", "x"), object("b", "apps/v2", "Deployment", "x")})
+	_, err := Build("prod", []string{"a", "b"}, []*objects.Object{object("a", "apps/v1", "Deployment", "x"), object("b", "apps/v2", "Deployment", "x")}, Sync{})
 	found, _ := findings.From(err)
 	require.Len(t, found, 1)
 	assert.Equal(t, findings.DuplicateObject, found[0].Rule)
 
 	for message, bundles := range map[string][]string{"share a folder": {"a", "A"}, "Windows": {"aux"}, "use letters": {"../a"}, "does not have": {"b"}} {
-		_, err := Build("prod", bundles, []*objects.Object{object("a", "v1", "Secret", "x")})
+		_, err := Build("prod", bundles, []*objects.Object{object("a", "v1", "Secret", "x")}, Sync{})
 		assert.ErrorContains(t, err, message)
 	}
 }

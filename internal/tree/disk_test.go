@@ -21,7 +21,7 @@ func sample(t *testing.T, environment string, secrets ...string) *Tree {
 	for _, name := range secrets {
 		all = append(all, object("app", "v1", "Secret", name))
 	}
-	built, err := Build(environment, []string{"app"}, all)
+	built, err := Build(environment, []string{"app"}, all, Sync{})
 	require.NoError(t, err)
 	return built
 }
@@ -218,7 +218,7 @@ func TestWriteDir(t *testing.T) {
 	require.ErrorContains(t, WriteDir(t.Context(), dir, New("a", nil, []File{{".Git/config", nil}})), "not a safe path")
 
 	t.Chdir(dir)
-	empty, err := Build("a", nil, nil)
+	empty, err := Build("a", nil, nil, Sync{})
 	require.NoError(t, err)
 	require.NoError(t, WriteDir(t.Context(), ".", empty))
 	assert.Equal(t, []string{".sluice", "kustomization.yaml"}, names(t, "."))

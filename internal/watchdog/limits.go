@@ -30,11 +30,17 @@ func LimitsFrom(getenv func(string) string) (Limits, error) {
 		}
 	}
 	if text := getenv(MemoryVariable); text != "" {
-		size, err := resource.ParseQuantity(text)
-		// Less than a megabyte is a forgotten unit, or 512m for 512Mi.
-		if limits.Memory = size.Value(); err != nil || limits.Memory != 0 && limits.Memory < 1e6 {
+		var ok bool
+		if limits.Memory, ok = ParseSize(text); !ok {
 			return Limits{}, fmt.Errorf("%s is %q: write a size such as 512Mi or 8Gi, or 0 for no limit", MemoryVariable, text)
 		}
 	}
 	return limits, nil
+}
+
+// ParseSize reads 0, or a size such as 512Mi. Less than a megabyte is refused, as a forgotten unit or 512m for 512Mi.
+func ParseSize(text string) (bytes int64, ok bool) {
+	size, err := resource.ParseQuantity(text)
+	bytes = size.Value()
+	return bytes, err == nil && (bytes == 0 || bytes >= 1e6)
 }

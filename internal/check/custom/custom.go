@@ -6,21 +6,21 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
 	"sluice.dev/sluice/internal/doc"
 	"sluice.dev/sluice/internal/findings"
+	"sluice.dev/sluice/internal/memo"
 	"sluice.dev/sluice/internal/objects"
 )
 
 // A Validator keeps what it has compiled, by the identity of the nodes that environments share.
 // It is safe for concurrent use, and its zero value is ready.
 type Validator struct {
-	schemas     memo[*doc.Node, *compiled]
-	definitions memo[specOrigin, []mistake]
-	patterns    memo[string, error]
-	expressions memo[string, expression]
-	programs    memo[ruled, compilation]
+	schemas     memo.Value[*doc.Node, *compiled]
+	definitions memo.Value[specOrigin, []mistake]
+	patterns    memo.Value[string, error]
+	expressions memo.Value[string, expression]
+	programs    memo.Value[ruled, compilation]
 }
 
 // Resource checks o against its version in crd. With a nil crd, only OpenShift's Route and
@@ -47,7 +47,7 @@ func (v *Validator) compiled(schema *doc.Node) *compiled {
 	if schema.Kind() != doc.MapKind {
 		return nil
 	}
-	return v.schemas.get(schema, func() *compiled { return compile(schema, true) })
+	return v.schemas.Get(schema, func() *compiled { return compile(schema, true) })
 }
 
 // A mistake is a finding that is not yet tied to an object.
@@ -89,16 +89,4 @@ func blame(o *objects.Object, rule findings.Rule, all []mistake) findings.List {
 		return strings.Compare(a.Field+"\n"+a.Message, b.Field+"\n"+b.Message)
 	})
 	return slices.Compact(found)
-}
-
-// A memo computes the value of each key once.
-type memo[K comparable, V any] struct{ values sync.Map }
-
-func (m *memo[K, V]) get(key K, compute func() V) V {
-	value, found := m.values.Load(key)
-	if !found {
-		value, _ = m.values.LoadOrStore(key, sync.OnceValue(compute))
-	}
-	once, _ := value.(func() V) // Nothing else is stored.
-	return once()
 }

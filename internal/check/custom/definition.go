@@ -25,7 +25,7 @@ func (v *Validator) Definition(crd *objects.Object) findings.List {
 	d := &definition{Validator: v}
 	d.identity(crd)
 	origin := specOrigin{spec, crd.Get("metadata", "annotations", "controller-gen.kubebuilder.io/version").IsSet()}
-	inSpec := v.definitions.get(origin, func() []mistake {
+	inSpec := v.definitions.Get(origin, func() []mistake {
 		d := &definition{Validator: v, repeats: 1}
 		if !origin.generated {
 			d.toCompile = compiledPerCRD

@@ -17,6 +17,7 @@ import (
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
 
 	"sluice.dev/sluice/internal/doc"
+	"sluice.dev/sluice/internal/memo"
 )
 
 // A compiled schema is ready to validate with.
@@ -25,7 +26,7 @@ type compiled struct {
 	structural *schema.Structural
 	values     validation.SchemaValidator
 	// rules holds the CEL rules of each field that a resource has used, as most fields never are.
-	rules memo[*doc.Node, *cel.Validator]
+	rules memo.Value[*doc.Node, *cel.Validator]
 	// allRules compiles every rule at once, which comparing two releases needs. It returns nil if there are none.
 	allRules func() *cel.Validator
 }
@@ -74,7 +75,7 @@ func (c *compiled) evaluate(path *field.Path, value any, source *doc.Node, s *sc
 		return nil
 	}
 	if source.Get(validations).Len() > 0 {
-		rules := c.rules.get(source, func() *cel.Validator {
+		rules := c.rules.Get(source, func() *cel.Validator {
 			return cel.NewValidator(withRules(*s, source), path == nil || s.XEmbeddedResource, celconfig.PerCallLimit)
 		})
 		errs, _ = rules.Validate(context.Background(), path, s, value, nil, celconfig.RuntimeCELCostBudget)

@@ -68,7 +68,7 @@ func (d *definition) rules(source *doc.Node, resource bool) {
 		return
 	}
 	key := ruled{sha256.Sum256(source.Without("description").AppendJSON(nil)), resource}
-	compiled := d.programs.get(key, func() compilation { return compileRules(source, resource) })
+	compiled := d.programs.Get(key, func() compilation { return compileRules(source, resource) })
 	if compiled.err != nil {
 		d.refuse(source.Get(validations), "give the field a type", "CEL rules cannot read a field of unknown type")
 		return
@@ -102,7 +102,7 @@ func firstLine(detail string) string {
 
 // suspect reports whether a rule is malformed or reads a field that the schema does not declare.
 func (d *definition) suspect(rule string, source *doc.Node) bool {
-	parsed := d.expressions.get(rule, func() expression { return parse(rule) })
+	parsed := d.expressions.Get(rule, func() expression { return parse(rule) })
 	return parsed.malformed || slices.ContainsFunc(parsed.selected, func(keys []string) bool {
 		at := source
 		for _, key := range keys {

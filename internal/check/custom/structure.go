@@ -113,7 +113,7 @@ func (d *definition) repeated(schema, most *doc.Node) {
 func (d *definition) limit(key string, value *doc.Node) {
 	switch key {
 	case "pattern":
-		if err := d.patterns.get(value.Str(), func() error { _, err := syntax.Parse(value.Str(), syntax.Perl); return err }); err != nil {
+		if err := d.patterns.Get(value.Str(), func() error { _, err := syntax.Parse(value.Str(), syntax.Perl); return err }); err != nil {
 			d.refuse(value, "use RE2 syntax, which has no lookaround or backreferences", "The pattern is not valid ("+err.Error()+")")
 		}
 	case "uniqueItems":

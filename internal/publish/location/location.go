@@ -119,12 +119,6 @@ func (l Location) GoString() string { return l.String() }
 // MarshalText makes a location a string in JSON.
 func (l Location) MarshalText() ([]byte, error) { return []byte(l.String()), nil }
 
-// UnmarshalText is [Parse].
-func (l *Location) UnmarshalText(text []byte) (err error) {
-	*l, err = Parse(string(text))
-	return err
-}
-
 func cutLast(text, separator string) (before, after string, found bool) {
 	i := strings.LastIndex(text, separator)
 	if i < 0 {

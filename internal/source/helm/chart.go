@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"regexp"
 	"slices"
-	"sync"
 
 	"helm.sh/helm/v4/pkg/chart/loader/archive"
 	chart "helm.sh/helm/v4/pkg/chart/v2"
@@ -15,6 +14,7 @@ import (
 
 	"sluice.dev/sluice/internal/doc"
 	"sluice.dev/sluice/internal/findings"
+	"sluice.dev/sluice/internal/memo"
 )
 
 const metadataFile = "Chart.yaml"
@@ -39,8 +39,7 @@ type Chart struct {
 	// shown finds a file by its first byte. Helm renames files under aliases, but never copies their content.
 	shown map[*byte]string
 
-	mu      sync.Mutex
-	renders map[renderKey]func() result
+	renders memo.Value[renderKey, result]
 }
 
 // A file has a name within its chart, and another in positions.
@@ -55,7 +54,7 @@ func Open(store Store, name string) (*Chart, findings.List) {
 	if err != nil {
 		return nil, placed(err, doc.Pos{})
 	}
-	c := &Chart{files: files, shown: map[*byte]string{}, renders: map[renderKey]func() result{}}
+	c := &Chart{files: files, shown: map[*byte]string{}}
 	for _, f := range files {
 		if len(f.data) > 0 {
 			c.shown[&f.data[0]] = f.shown

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"helm.sh/helm/v4/pkg/chart/common"
 	commonutil "helm.sh/helm/v4/pkg/chart/common/util"
@@ -62,14 +61,7 @@ func failed(finding findings.Finding) result { return result{found: findings.Lis
 func (c *Chart) Render(release Release) ([]*objects.Object, findings.List) {
 	release.Values = cmp.Or(release.Values, doc.Map())
 	key := renderKey{release.Name, release.Namespace, release.Values.String(), release.Hooks, strings.Join(release.APIs, " "), release.Kubernetes}
-	c.mu.Lock()
-	if c.renders[key] == nil {
-		c.renders[key] = sync.OnceValue(func() result { return c.renderSteadily(release) })
-	}
-	render := c.renders[key]
-	c.mu.Unlock()
-
-	rendered := render()
+	rendered := c.renders.Get(key, func() result { return c.renderSteadily(release) })
 	found := slices.Clone(rendered.found)
 	for _, finding := range rendered.values {
 		_, pos := release.Values.Lookup(finding.path)
