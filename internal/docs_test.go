@@ -43,7 +43,7 @@ func TestEveryRelativeLinkLeadsSomewhere(t *testing.T) {
 func TestTheReadmeListsEveryPage(t *testing.T) {
 	readme := prose(t, "README.md")
 	for _, page := range repositoryFiles(t, "docs/*.md") {
-		assert.True(t, strings.Contains(readme, "]("+page+")"), "README.md does not link to %s", page)
+		assert.Contains(t, readme, "]("+page+")", "README.md does not link to %s", page)
 	}
 }
 
@@ -52,7 +52,7 @@ func TestDevelopmentNamesEveryPackage(t *testing.T) {
 	for _, layer := range layers {
 		for _, pkg := range layer {
 			if name, ok := strings.CutPrefix(pkg, "internal/"); ok {
-				assert.True(t, strings.Contains(page, "| `"+name+"` |"), "docs/development.md has no row for %s", pkg)
+				assert.Contains(t, page, "| `"+name+"` |", "docs/development.md has no row for %s", pkg)
 			}
 		}
 	}
