@@ -78,6 +78,25 @@ func TestTrimRemovesWhatWentUnusedLongest(t *testing.T) {
 	assert.FileExists(t, foreign)
 }
 
+func TestAFolderInAnEntrysPlaceIsReplaced(t *testing.T) {
+	s, key := New(t.TempDir(), 1<<20), KeyOf("a")
+	require.NoError(t, os.MkdirAll(filepath.Join(s.file(key), "below"), 0o700))
+	s.Put(key, []byte("value"))
+	data, _ := s.Get(key)
+	assert.Equal(t, "value", string(data))
+}
+
+func TestAnEntryOverTheLimitPushesNoOtherOut(t *testing.T) {
+	s := New(t.TempDir(), 2*block)
+	s.Put(KeyOf("small"), nil)
+	then := time.Now().Add(-time.Minute)
+	require.NoError(t, os.Chtimes(s.file(KeyOf("small")), then, then))
+	s.Put(KeyOf("large"), make([]byte, 3*block))
+	s.Trim()
+	assert.FileExists(t, s.file(KeyOf("small")))
+	assert.NoFileExists(t, s.file(KeyOf("large")))
+}
+
 func TestAFolderThatCannotBeWrittenKeepsNothing(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "file")
 	require.NoError(t, os.WriteFile(file, nil, 0o600))

@@ -15,6 +15,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync/atomic"
+	"syscall"
 	"time"
 )
 
@@ -70,7 +71,7 @@ func seal(key Key, data []byte) []byte {
 // Get returns what was last put under key.
 func (s *Store) Get(key Key) (data []byte, found bool) {
 	name := s.file(key)
-	file, err := os.Open(name)
+	file, err := os.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0) // A pipe must not make it wait.
 	if err != nil {
 		return nil, false
 	}
@@ -91,6 +92,9 @@ func (s *Store) Get(key Key) (data []byte, found bool) {
 
 // Put replaces an entry in one step, so a reader finds the old one or the new.
 func (s *Store) Put(key Key, data []byte) {
+	if int64(sha256.Size+len(data)) > s.limit {
+		return // It would push out every other entry, and then go itself.
+	}
 	file, err := os.CreateTemp(s.dir, temporaryPrefix)
 	if errors.Is(err, fs.ErrNotExist) && os.MkdirAll(s.dir, 0o700) == nil {
 		file, err = os.CreateTemp(s.dir, temporaryPrefix)
@@ -100,7 +104,19 @@ func (s *Store) Put(key Key, data []byte) {
 	}
 	s.grown.Store(true)
 	_, err = file.Write(append(seal(key, data), data...))
-	if errors.Join(err, file.Close()) != nil || os.Rename(file.Name(), s.file(key)) != nil {
+	if errors.Join(err, file.Close()) != nil || replace(file.Name(), s.file(key)) != nil {
 		_ = os.Remove(file.Name())
 	}
+}
+
+// replace is [os.Rename], even if damage has left a folder under the entry's name.
+func replace(from, entry string) error {
+	err := os.Rename(from, entry)
+	if err == nil {
+		return nil
+	}
+	if info, statErr := os.Lstat(entry); statErr != nil || !info.IsDir() || os.RemoveAll(entry) != nil {
+		return err
+	}
+	return os.Rename(from, entry)
 }

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"time"
 )
 
 const (
@@ -17,10 +18,15 @@ const (
 // ours matches entries, and what a killed Put left. Nothing else is ever removed.
 var ours = regexp.MustCompile(`^([0-9a-f]{64}|` + temporaryPrefix + `\d+)$`)
 
-// Trim removes the entries that have gone unused longest, until the rest fit the limit. It does nothing unless something was put.
-func (s *Store) Trim() {
+// Trim removes the entries that have gone unused longest, until the rest fit the limit. Those named count as used just now.
+// It does nothing unless something was put.
+func (s *Store) Trim(needed ...Key) {
 	if !s.grown.Swap(false) {
 		return
+	}
+	now := time.Now()
+	for _, key := range needed {
+		_ = os.Chtimes(s.file(key), now, now)
 	}
 	entries, _ := os.ReadDir(s.dir)
 	var files []fs.FileInfo

@@ -5,9 +5,11 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"io/fs"
 	"maps"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 
 	"sluice.dev/sluice/internal/cache"
@@ -20,6 +22,7 @@ import (
 // A Fleet is a project's environments. It evaluates their CUE only if the cache cannot tell what they are.
 type Fleet struct {
 	project *project.Project
+	files   fs.FS
 	store   *cache.Store
 	// toolchain is what every result depends on outside the project.
 	toolchain string
@@ -42,7 +45,8 @@ func Open(p *project.Project, store *cache.Store) (*Fleet, error) {
 	if err != nil {
 		store = nil // Nothing would tell this build's results from another's.
 	}
-	f := &Fleet{project: p, store: store, toolchain: build + " " + os.Getenv("CUE_REGISTRY")}
+	toolchain := []string{build, os.Getenv("CUE_REGISTRY"), os.Getenv("CUE_EXPERIMENT"), os.Getenv("CUE_DEBUG")}
+	f := &Fleet{project: p, files: p.Snapshot(), store: store, toolchain: strings.Join(toolchain, "\x00")}
 	key := f.key("listing", p.Root)
 	if f.get(key, &f.listing) && f.hold(f.listing.Reads) {
 		return f, nil
@@ -103,11 +107,19 @@ func (f *Fleet) Each(ctx context.Context, names []string, programs *transform.Pr
 	return outcome, err
 }
 
-// Trim keeps the cache within its size.
+// Trim keeps the cache within its size. The listing and the sets of reads go last: they are written first, and no release is recalled without them.
 func (f *Fleet) Trim() {
-	if f.store != nil {
-		f.store.Trim()
+	if f.store == nil {
+		return
 	}
+	needed := []cache.Key{f.key("listing", f.project.Root)}
+	add := func(digest, _ any) bool {
+		needed = append(needed, f.key("reads", digest.(string)))
+		return true
+	}
+	f.kept.Range(add)
+	f.tested.Range(add)
+	f.store.Trim(needed...)
 }
 
 func (f *Fleet) key(kind string, parts ...string) cache.Key {

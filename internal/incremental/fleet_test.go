@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/klauspost/compress/s2"
@@ -12,6 +13,7 @@ import (
 
 	"sluice.dev/sluice/internal/cache"
 	"sluice.dev/sluice/internal/project"
+	"sluice.dev/sluice/internal/tree"
 )
 
 func TestAnEditRendersOnlyWhatItConcerns(t *testing.T) {
@@ -76,6 +78,83 @@ environment: a: {cluster: {platform: "kind", kubernetes: "1.34"}, bundles: datas
 	b.requireFresh("adding the bundle")
 }
 
+func TestALinkOutOfTheProjectIsRefusedThoughItsContentIsTheSame(t *testing.T) {
+	t.Parallel()
+	b := newBench(t, withDigit(everyKindOfInput(), 1))
+	b.render("hydrated", true)
+	for _, name := range []string{"environments", "bundles/web", "lib", "shared/shared.cue", "cue.mod/pkg/example.org", "overlay"} {
+		inside, outside := filepath.Join(b.root, name), filepath.Join(t.TempDir(), "moved")
+		require.NoError(t, os.Rename(inside, outside))
+		require.NoError(t, os.Symlink(outside, inside))
+		b.requireFresh("linking " + name)
+		require.NoError(t, os.Remove(inside))
+		require.NoError(t, os.Rename(outside, inside))
+	}
+}
+
+func TestALinkToTheRightTreeIsNotThatTree(t *testing.T) {
+	t.Parallel()
+	b := newBench(t, withDigit(everyKindOfInput(), 1))
+	b.render("elsewhere", true)
+	require.NoError(t, os.Symlink("a", filepath.Join(b.root, "elsewhere", "link")))
+	built, err := tree.ReadDir(filepath.Join(b.root, "elsewhere", "a"))
+	require.NoError(t, err)
+	assert.True(t, tree.Holds(filepath.Join(b.root, "elsewhere", "a"), built.Sum()))
+	assert.False(t, tree.Holds(filepath.Join(b.root, "elsewhere", "link"), built.Sum()))
+}
+
+func TestUnusualFilesDoNotKeepAProjectOutOfTheCache(t *testing.T) {
+	t.Parallel()
+	b := newBench(t, withDigit(everyKindOfInput(), 1))
+	b.replace("lib/lib.cue", "package", "\ufeffpackage")
+	b.replace("shared/shared.cue", "package", "// caf\xe9\npackage")
+	require.NoError(t, os.Symlink(filepath.Join(b.root, "lib", "lib.cue"), filepath.Join(b.root, "_absolute.cue")))
+	_, rendered := b.render("hydrated", true)
+	require.Len(t, rendered, 3)
+	_, rendered = b.render("hydrated", true)
+	assert.Empty(t, rendered)
+}
+
+func TestCUEsSettingsAreInTheKey(t *testing.T) {
+	b := newBench(t, withDigit(everyKindOfInput(), 1))
+	b.render("hydrated", true)
+	for name, value := range map[string]string{"CUE_DEBUG": "opendef=0", "CUE_EXPERIMENT": "evalv3"} {
+		t.Setenv(name, value)
+		_, rendered := b.render("hydrated", true)
+		assert.Len(t, rendered, 3, name)
+	}
+}
+
+func TestACacheTooSmallForTheFleetStillServesPartOfIt(t *testing.T) {
+	t.Parallel()
+	b := newBench(t, map[string]string{
+		"environments/all.cue": `package environments
+import "list"
+for i in list.Range(0, 40, 1) {environment: "e\(i)": {cluster: {platform: "kind", kubernetes: "1.34"}, bundles: web: namespace: "web"}}`,
+		"bundles/web/web.cue": "package web\nobjects: ConfigMap: web: {}\n",
+	})
+	const entries = 50
+	var recalled atomic.Int32
+	for range 2 {
+		p, err := project.Open(b.root, nil)
+		require.NoError(t, err)
+		fleet, err := Open(p, cache.New(b.cacheDir, entries*4096))
+		require.NoError(t, err)
+		_, err = fleet.Each(t.Context(), fleet.Names(), nil, nil, func(release *Release) error {
+			if release.result == nil {
+				recalled.Add(1)
+			}
+			return nil
+		})
+		require.NoError(t, err)
+		fleet.Trim()
+		kept, err := os.ReadDir(b.cacheDir)
+		require.NoError(t, err)
+		assert.LessOrEqual(t, len(kept), entries)
+	}
+	assert.Positive(t, recalled.Load())
+}
+
 func TestTheCacheHoldsNoSecret(t *testing.T) {
 	t.Parallel()
 	const secret, plain = "s3cr3t-MARKER-9f2", "ordinary-MARKER"
@@ -86,9 +165,10 @@ environment: [name=_]: {
 	bundles: app: {namespace: "app", sources: [{yaml: "../\(name).yaml"}]}
 	checks: severity: "plaintext-secret": "off"
 }
-environment: {secret: {}, likely: {}, plain: {}}`,
+environment: {secret: {}, likely: {}, url: {}, plain: {}}`,
 		"secret.yaml": "{apiVersion: v1, kind: Secret, metadata: {name: a}, stringData: {key: " + secret + "}}",
 		"likely.yaml": "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {password: " + secret + "}}",
+		"url.yaml":    "{apiVersion: v1, kind: ConfigMap, metadata: {name: a, annotations: {a: 'https://example.com', b: 'https://me:" + secret + "@example.com'}}}",
 		"plain.yaml":  "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {colour: " + plain + "}}",
 	})
 	want, _ := b.render("hydrated", true)
@@ -104,7 +184,7 @@ environment: {secret: {}, likely: {}, plain: {}}`,
 	assert.Empty(t, rendered, "the digests are enough to tell that the output is right")
 	require.NoError(t, os.RemoveAll(filepath.Join(b.root, "hydrated")))
 	got, rendered := b.render("hydrated", true)
-	assert.Equal(t, []string{"likely", "secret"}, rendered)
+	assert.Equal(t, []string{"likely", "secret", "url"}, rendered)
 	assert.Equal(t, want, got)
 }
 

@@ -122,4 +122,5 @@ func (f *Folder) Remember() {
 		return !exists
 	})
 	f.fleet.put(f.key, all)
+	f.fleet.Trim() // This comes after the releases, and so after their trim.
 }

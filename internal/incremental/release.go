@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"sluice.dev/sluice/internal/check"
+	"sluice.dev/sluice/internal/credential"
 	"sluice.dev/sluice/internal/findings"
 	"sluice.dev/sluice/internal/render"
 	"sluice.dev/sluice/internal/tree"
@@ -111,7 +112,8 @@ func (f *Fleet) remember(release *Release, outcome render.Outcome) {
 			r.Lines = fingerprint.Lines
 		}
 	}
-	if !result.MayHoldSecret {
+	// The rule reads only the fields where a credential is likely, and a URL may be in any.
+	if !result.MayHoldSecret && !slices.ContainsFunc(release.tree.Files, func(file tree.File) bool { return credential.HasLogin(file.Data) }) {
 		f.store.Put(f.key("tree", release.Sum), pack(release.tree))
 	}
 	f.put(f.key("release", release.Environment, fingerprint.Data), r)

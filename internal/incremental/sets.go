@@ -1,7 +1,6 @@
 package incremental
 
 import (
-	"os"
 	"slices"
 	"sync"
 
@@ -30,8 +29,7 @@ func (f *Fleet) hold(digests []string) bool {
 		if !tested {
 			holds, _ = f.tested.LoadOrStore(digest, sync.OnceValue(func() bool {
 				text, found := f.store.Get(f.key("reads", digest))
-				// Only digests come of this, so it can do without the project's confinement, which costs a call for each folder in a path.
-				return found && reads.Hold(os.DirFS(f.project.Root), text)
+				return found && reads.Hold(f.files, text)
 			}))
 		}
 		return !holds.(func() bool)()

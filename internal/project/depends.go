@@ -1,6 +1,7 @@
 package project
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"io/fs"
@@ -14,6 +15,8 @@ import (
 	"cuelang.org/go/cue/build"
 	"cuelang.org/go/cue/inject/embed"
 	"cuelang.org/go/cue/parser"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"sluice.dev/sluice/internal/reads"
 )
@@ -46,16 +49,27 @@ func (e *Environment) Fingerprint() Fingerprint {
 
 // CUE reads the disk itself. So what a package depends on is asked again through a log, erring on the side of more.
 
-// logParsing returns a parser that records the text it is given, in case a file is edited before it is read again.
+// logParsing returns a parser that records each file, and spoils the log if one was edited after CUE read it.
 func (m *module) logParsing(log *reads.Log) func(string, any, parser.Config) (*ast.File, error) {
 	return func(file string, source any, config parser.Config) (*ast.File, error) {
 		if text, ok := source.([]byte); ok && m.overlay[file] == nil {
 			if name, inside := m.inProject(file); inside {
-				log.Saw(name, text)
+				if stored, _ := fs.ReadFile(log, name); !decodesTo(stored, text) {
+					log.Spoil()
+				}
 			}
 		}
 		return parser.ParseFile(file, source, config)
 	}
+}
+
+// decodesTo reports whether CUE, which drops a byte order mark and repairs the encoding, reads a file's bytes as text.
+func decodesTo(stored, text []byte) bool {
+	if bytes.Equal(stored, text) {
+		return true
+	}
+	decoded, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), stored)
+	return err == nil && bytes.Equal(decoded, text)
 }
 
 // logPackage records everything in the project that could change a loaded package: its files, imports and embedded files.

@@ -138,9 +138,6 @@ func (l *Log) List(dir, extension string) []string {
 	return names
 }
 
-// Saw records a file that was read some other way.
-func (l *Log) Saw(name string, data []byte) { l.note(askOpen, name, sumOf(data), nil) }
-
 // Spoil records that something was read which cannot be asked again, so the set will never hold.
 func (l *Log) Spoil() { l.note(askOpen, ".", unknowable, nil) }
 
