@@ -92,6 +92,17 @@ func TestALinkOutOfTheProjectIsRefusedThoughItsContentIsTheSame(t *testing.T) {
 	}
 }
 
+func TestAModuleMayFormAroundAnEmbeddedFile(t *testing.T) {
+	t.Parallel()
+	b := newBench(t, withDigit(everyKindOfInput(), 1))
+	b.write("bundles/web/notes/a.txt", "text")
+	b.write("bundles/web/note.cue", "@extern(embed)\npackage web\n_note: _ @embed(file=\"notes/a.txt\")\n")
+	before, _ := b.render("hydrated", true)
+	require.NotEmpty(t, before.Files)
+	b.write("bundles/web/notes/cue.mod/module.cue", "")
+	b.requireFresh("adding a module")
+}
+
 func TestALinkToTheRightTreeIsNotThatTree(t *testing.T) {
 	t.Parallel()
 	b := newBench(t, withDigit(everyKindOfInput(), 1))

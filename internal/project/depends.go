@@ -112,6 +112,9 @@ func logEmbedded(log *reads.Log, name string, file *ast.File) {
 		matches, _ := e.FindAll(log)
 		for _, match := range matches {
 			_, _ = fs.ReadFile(log, match)
+			for dir := path.Dir(match); dir != "."; dir = path.Dir(dir) {
+				_, _ = log.Stat(path.Join(dir, "cue.mod")) // CUE embeds nothing from another module.
+			}
 		}
 	}
 }
