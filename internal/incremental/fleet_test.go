@@ -18,7 +18,7 @@ import (
 
 func TestAnEditRendersOnlyWhatItConcerns(t *testing.T) {
 	t.Parallel()
-	b := newBench(t, withDigit(everyKindOfInput(), 1))
+	b := newBench(t, unedited())
 	renders := func(want ...string) {
 		t.Helper()
 		_, rendered := b.render("hydrated", true)
@@ -44,9 +44,9 @@ func TestAnEditRendersOnlyWhatItConcerns(t *testing.T) {
 
 func TestACacheServesACopyOfTheProject(t *testing.T) {
 	t.Parallel()
-	first := newBench(t, withDigit(everyKindOfInput(), 1))
+	first := newBench(t, unedited())
 	want, _ := first.render("hydrated", true)
-	second := newBench(t, withDigit(everyKindOfInput(), 1))
+	second := newBench(t, unedited())
 	require.NoError(t, os.CopyFS(second.cacheDir, os.DirFS(first.cacheDir)))
 	got, rendered := second.render("hydrated", true)
 	assert.Equal(t, want, got)
@@ -55,7 +55,7 @@ func TestACacheServesACopyOfTheProject(t *testing.T) {
 
 func TestAnUnchangedProjectIsNotEvaluated(t *testing.T) {
 	t.Parallel()
-	b := newBench(t, withDigit(everyKindOfInput(), 1))
+	b := newBench(t, unedited())
 	b.render("hydrated", true)
 	p, err := project.Open(b.root, nil)
 	require.NoError(t, err)
@@ -80,7 +80,7 @@ environment: a: {cluster: {platform: "kind", kubernetes: "1.34"}, bundles: datas
 
 func TestALinkOutOfTheProjectIsRefusedThoughItsContentIsTheSame(t *testing.T) {
 	t.Parallel()
-	b := newBench(t, withDigit(everyKindOfInput(), 1))
+	b := newBench(t, unedited())
 	b.render("hydrated", true)
 	for _, name := range []string{"environments", "bundles/web", "lib", "shared/shared.cue", "cue.mod/pkg/example.org", "overlay"} {
 		inside, outside := filepath.Join(b.root, name), filepath.Join(t.TempDir(), "moved")
@@ -94,7 +94,7 @@ func TestALinkOutOfTheProjectIsRefusedThoughItsContentIsTheSame(t *testing.T) {
 
 func TestAModuleMayFormAroundAnEmbeddedFile(t *testing.T) {
 	t.Parallel()
-	b := newBench(t, withDigit(everyKindOfInput(), 1))
+	b := newBench(t, unedited())
 	b.write("bundles/web/notes/a.txt", "text")
 	b.write("bundles/web/note.cue", "@extern(embed)\npackage web\n_note: _ @embed(file=\"notes/a.txt\")\n")
 	before, _ := b.render("hydrated", true)
@@ -105,7 +105,7 @@ func TestAModuleMayFormAroundAnEmbeddedFile(t *testing.T) {
 
 func TestALinkToTheRightTreeIsNotThatTree(t *testing.T) {
 	t.Parallel()
-	b := newBench(t, withDigit(everyKindOfInput(), 1))
+	b := newBench(t, unedited())
 	b.render("elsewhere", true)
 	require.NoError(t, os.Symlink("a", filepath.Join(b.root, "elsewhere", "link")))
 	built, err := tree.ReadDir(filepath.Join(b.root, "elsewhere", "a"))
@@ -116,7 +116,7 @@ func TestALinkToTheRightTreeIsNotThatTree(t *testing.T) {
 
 func TestUnusualFilesDoNotKeepAProjectOutOfTheCache(t *testing.T) {
 	t.Parallel()
-	b := newBench(t, withDigit(everyKindOfInput(), 1))
+	b := newBench(t, unedited())
 	b.replace("lib/lib.cue", "package", "\ufeffpackage")
 	b.replace("shared/shared.cue", "package", "// caf\xe9\npackage")
 	require.NoError(t, os.Symlink(filepath.Join(b.root, "lib", "lib.cue"), filepath.Join(b.root, "_absolute.cue")))
@@ -127,7 +127,7 @@ func TestUnusualFilesDoNotKeepAProjectOutOfTheCache(t *testing.T) {
 }
 
 func TestCUEsSettingsAreInTheKey(t *testing.T) {
-	b := newBench(t, withDigit(everyKindOfInput(), 1))
+	b := newBench(t, unedited())
 	b.render("hydrated", true)
 	for name, value := range map[string]string{"CUE_DEBUG": "opendef=0", "CUE_EXPERIMENT": "evalv3"} {
 		t.Setenv(name, value)
@@ -201,7 +201,7 @@ environment: {secret: {}, likely: {}, url: {}, plain: {}}`,
 
 func TestAnyChangeToTheOutputIsUndone(t *testing.T) {
 	t.Parallel()
-	b := newBench(t, withDigit(everyKindOfInput(), 1))
+	b := newBench(t, unedited())
 	want, _ := b.render("hydrated", true)
 	web := filepath.Join(b.root, "hydrated", "a", "web")
 	for name, change := range map[string]func() error{
@@ -209,7 +209,9 @@ func TestAnyChangeToTheOutputIsUndone(t *testing.T) {
 		"a stray file":     func() error { return os.WriteFile(filepath.Join(web, "..", "stray.yaml"), nil, 0o600) },
 		"an empty folder":  func() error { return os.Mkdir(filepath.Join(web, "empty"), 0o750) },
 		"a renamed folder": func() error { return os.Rename(web, web+"2") },
-		"an edited marker": func() error { b.replace("hydrated/a/.sluice", `"web"`, `"bew"`); return nil },
+		"an edited marker": func() error {
+			return os.WriteFile(filepath.Join(web, "..", ".sluice"), []byte(strings.Replace(want.Files["a/.sluice"], `"web"`, `"bew"`, 1)), 0o600)
+		},
 	} {
 		b.settle()
 		require.NoError(t, change())

@@ -75,9 +75,10 @@ func soughtAndAbsent() map[string]string {
 	}
 }
 
-func withDigit(files map[string]string, digit int) map[string]string {
+func unedited() map[string]string {
+	files := everyKindOfInput()
 	for name, text := range files {
-		files[name] = fill(text, digit)
+		files[name] = fill(text, 1)
 	}
 	return files
 }
@@ -96,7 +97,7 @@ func (b bench) requireFresh(after string) {
 // Unlike the random edits below, this shows that each file is seen to matter.
 func TestEveryInputIsInTheKey(t *testing.T) {
 	t.Parallel()
-	b := newBench(t, withDigit(everyKindOfInput(), 1))
+	b := newBench(t, unedited())
 	first, _ := b.render("hydrated", true)
 	require.NotEmpty(t, first.Files, "%v %s", first.Outcome.Findings, first.Failure)
 	files := everyKindOfInput()
@@ -121,7 +122,7 @@ func TestNeverAStaleByte(t *testing.T) {
 	for seed := range uint64(3) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
-			b := newBench(t, withDigit(everyKindOfInput(), 1))
+			b := newBench(t, unedited())
 			random := rand.New(rand.NewPCG(seed, 0))
 			b.requireFresh("nothing")
 			for range 30 {
