@@ -3,6 +3,7 @@ package project
 import (
 	"errors"
 	"io/fs"
+	"maps"
 	"path"
 	"path/filepath"
 	"strings"
@@ -116,7 +117,7 @@ func (m *module) compile(dir string) (*cuePackage, error) {
 		return nil, err
 	}
 	config := m.loadConfig()
-	config.ParseFile = m.logParsing(log)
+	config.Overlay, config.ParseFile = m.overlayFor(log, dir), m.logParsing(log)
 	instance := load.Instances([]string{"./" + m.belowTop(dir)}, config)[0]
 	if instance.Err != nil {
 		return nil, m.explain(instance.Err, where)
@@ -141,8 +142,24 @@ func (m *module) compile(dir string) (*cuePackage, error) {
 	return pkg, nil
 }
 
+// overlayFor also blanks an editor's locks in dir: links that lead nowhere, which CUE would stumble on.
+func (m *module) overlayFor(files fs.FS, dir string) map[string]load.Source {
+	if m.root == "" {
+		return m.overlay
+	}
+	overlay := map[string]load.Source{}
+	maps.Copy(overlay, m.overlay)
+	entries, _ := fs.ReadDir(files, dir) // checkPackageFiles has met any error.
+	for _, entry := range entries {
+		if entry.Type() == fs.ModeSymlink && strings.HasPrefix(entry.Name(), ".#") {
+			overlay[filepath.Join(m.root, filepath.FromSlash(dir), entry.Name())] = load.FromString("")
+		}
+	}
+	return overlay
+}
+
 func (m *module) loadConfig() *load.Config {
-	config := &load.Config{Dir: m.root, ModuleRoot: m.root, Overlay: m.overlay}
+	config := &load.Config{Dir: m.root, ModuleRoot: m.root}
 	if m.mount != "" {
 		config.Dir, config.ModuleRoot = m.mounted(m.top), m.mounted(m.top)
 	} else if m.root == "" {
