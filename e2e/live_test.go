@@ -204,7 +204,7 @@ func TestLiveCluster(t *testing.T) {
 	t.Run("captured facts and schemas serve check", func(t *testing.T) {
 		out := t.TempDir()
 		text := sluice(t, out, "facts", "capture", "--crds", "crds", "--kubeconfig", cluster.Kubeconfig).Run(t)
-		assert.Empty(t, text.Stderr)
+		assert.Equal(t, "Captured the facts for kind 1.34.\n", text.Stderr, "there is nothing to warn of")
 		assert.Contains(t, text.Stdout, `// kubeletDir: from the annotation k3s.io/node-args of the node "one".`)
 		written := testbed.ReadFiles(t, out)["crds/widgets.example.com.yaml"]
 		assert.Contains(t, written, "description:\n")
