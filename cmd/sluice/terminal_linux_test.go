@@ -60,7 +60,7 @@ func TestCtrlCErasesProgressAndLeavesNothingBehind(t *testing.T) {
 	for doing, prepare := range map[string]func(t *testing.T, dir string){
 		"Waiting for another run": func(t *testing.T, dir string) {
 			t.Helper()
-			other, err := tree.Begin(t.Context(), dir + "/other")
+			other, err := tree.Begin(t.Context(), dir+"/other")
 			require.NoError(t, err)
 			t.Cleanup(other.Abort)
 			require.NoError(t, os.Symlink("other", dir+"/hydrated"))
