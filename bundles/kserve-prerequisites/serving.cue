@@ -8,7 +8,8 @@ _domain: [
 	"",
 ][0]
 
-if _managed && _domain == "" {
+// Only a render fills in the version, so `cue vet` passes on the bundle alone.
+if #cluster.kubernetes != _|_ if _managed && _domain == "" {
 	_refusedDomain: error("the ingress gateway needs a domain: set cluster.domain, or serving.domain")
 }
 

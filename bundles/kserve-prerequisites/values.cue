@@ -5,7 +5,8 @@ package kserve
 import "sluice.dev/sluice/cue/kube"
 
 #cluster: {
-	domain?: string
+	kubernetes?: string
+	domain?:     string
 	existing: [string]: [string]: {...}
 }
 
