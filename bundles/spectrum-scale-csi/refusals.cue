@@ -11,7 +11,8 @@ _mistakes: [
 	for label, value in #values.controllerNodeSelector for needed, other in _pluginNodes if label == needed && value != other {
 		"controllerNodeSelector asks for \(label)=\(value), but the sidecars need the node plugin, which runs where \(label)=\(other)"
 	},
-	if len(#values.clusters) == 0 {
+	// Only a render names the instance, so `cue vet` passes on the bundle alone.
+	if #instance.name != _|_ if len(#values.clusters) == 0 {
 		"values.clusters is empty: add your Scale cluster under its id, with guiHosts, secret and caConfigMap"
 	},
 	if len(#values.clusters) > 1 if #values.localCluster == _|_ {
