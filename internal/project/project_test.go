@@ -183,9 +183,7 @@ func evaluateAll(p *project.Project, name string) error {
 func TestFSStaysInsideTheProject(t *testing.T) {
 	p, _ := load(t, files{envFile: one(kindFacts + "\nbundles: web: {}")})
 	outside := write(t, files{"a.yaml": "a: 1"})
-	if err := os.Symlink(outside, filepath.Join(p.Root, "link")); err != nil {
-		t.Skip("no symbolic links:", err)
-	}
+	require.NoError(t, os.Symlink(outside, filepath.Join(p.Root, "link")))
 	_, err := fs.ReadFile(p.FS(), "link/a.yaml")
 	require.Error(t, err)
 }
