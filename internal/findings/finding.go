@@ -141,6 +141,15 @@ func (l List) In(environment, bundle string) List {
 	return l
 }
 
+// OrAt returns l with each finding that has no place put at pos.
+func (l List) OrAt(pos doc.Pos) List {
+	l = slices.Clone(l)
+	for i, finding := range l {
+		l[i] = finding.At(finding.Pos().Or(pos))
+	}
+	return l
+}
+
 // Sorted returns l in the order of reports, without repeats: errors first, then by place.
 func (l List) Sorted() List {
 	l = slices.Clone(l)

@@ -105,9 +105,5 @@ func blame(err error, pos doc.Pos) error {
 	if !ok {
 		return err
 	}
-	found = slices.Clone(found)
-	for i, finding := range found {
-		found[i] = finding.At(finding.Pos().Or(pos))
-	}
-	return found
+	return found.OrAt(pos)
 }

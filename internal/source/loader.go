@@ -4,7 +4,6 @@ package source
 import (
 	"io/fs"
 	"reflect"
-	"slices"
 	"strings"
 	"sync"
 
@@ -44,13 +43,7 @@ func (l *Loader) Load(source project.Source, target Target) ([]*objects.Object, 
 	for i, o := range shared {
 		all[i] = o.Clone()
 	}
-	found = slices.Clone(found)
-	for i, finding := range found {
-		if !finding.Pos().Known() {
-			found[i] = finding.At(source.Pos)
-		}
-	}
-	return all, found
+	return all, found.OrAt(source.Pos)
 }
 
 // shared returns objects that other sources may be given too. A finding that has no place is about the source itself.

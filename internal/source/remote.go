@@ -86,9 +86,5 @@ func placedAt(err error, pos doc.Pos) findings.List {
 	if !ok {
 		found = findings.List{findings.Configf(pos, "A remote source cannot be read: %v.", err)}
 	}
-	placed := make(findings.List, len(found))
-	for i, finding := range found {
-		placed[i] = finding.At(finding.Pos().Or(pos))
-	}
-	return placed
+	return found.OrAt(pos)
 }

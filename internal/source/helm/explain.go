@@ -26,11 +26,7 @@ func placed(err error, pos doc.Pos) findings.List {
 	if !isMistake {
 		return findings.List{findings.Configf(pos, "The chart cannot be read: %v.", err)}
 	}
-	all := make(findings.List, len(found))
-	for i, finding := range found {
-		all[i] = finding.At(finding.Pos().Or(pos))
-	}
-	return all
+	return found.OrAt(pos)
 }
 
 // loadFinding places an error of Helm's loader in the file that it is about.
