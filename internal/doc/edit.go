@@ -52,7 +52,7 @@ func (n *Node) update(edit func(*Node) *Node, keys []string) *Node {
 		}
 	}
 	if items != nil {
-		return List(items...).At(n.pos)
+		return List(items...).place(n.Pos())
 	}
 	return result
 }
@@ -64,7 +64,7 @@ func (n *Node) UpdateStrings(edit func(string) string, keys ...string) *Node {
 			return value
 		}
 		if text := edit(value.text); text != value.text {
-			return &Node{kind: StringKind, pos: value.pos, text: text}
+			return String(text).place(value.Pos())
 		}
 		return value
 	}, keys...)
@@ -92,7 +92,7 @@ func (n *Node) with(key string, value *Node) *Node {
 	if value != nil {
 		fields = append(fields, Field{key, value})
 	}
-	return &Node{kind: MapKind, pos: n.Pos(), fields: append(fields, after...)}
+	return (&Node{kind: MapKind, fields: append(fields, after...)}).place(n.Pos())
 }
 
 // AllAt returns n with every value in it placed at pos.
@@ -103,7 +103,7 @@ func (n *Node) Moved(move func(Pos) Pos) *Node {
 	if n == nil {
 		return nil
 	}
-	pos, items, fields, changed := move(n.pos), n.items, n.fields, false
+	pos, items, fields, changed := move(n.Pos()), n.items, n.fields, false
 	for i, item := range n.items {
 		if moved := item.Moved(move); moved != item {
 			if !changed {
@@ -120,10 +120,10 @@ func (n *Node) Moved(move func(Pos) Pos) *Node {
 			fields[i].Value = moved
 		}
 	}
-	if !changed && pos == n.pos {
+	if !changed && pos == n.Pos() {
 		return n
 	}
-	return &Node{kind: n.kind, pos: pos, text: n.text, items: items, fields: fields}
+	return (&Node{kind: n.kind, text: n.text, items: items, fields: fields}).place(pos)
 }
 
 // Over returns n with the positions of written wherever the two agree, and the position start elsewhere.

@@ -72,7 +72,7 @@ func (n *Node) UnmarshalJSON(text []byte) error {
 	}
 	node, err := FromUnstructured(value)
 	if err == nil {
-		*n = *node
+		*n = Node{kind: node.kind, text: node.text, fields: node.fields, items: node.items}
 	}
 	return err
 }
@@ -96,5 +96,5 @@ func appendText(key []byte, text string) []byte {
 
 // Positions yields the position of every value in n, parents first.
 func (n *Node) Positions() iter.Seq[Pos] {
-	return func(yield func(Pos) bool) { n.Any(func(v *Node) bool { return !yield(v.pos) }) }
+	return func(yield func(Pos) bool) { n.Any(func(v *Node) bool { return !yield(v.Pos()) }) }
 }

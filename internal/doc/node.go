@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 )
 
 // A Kind is the type of a node.
@@ -37,10 +38,13 @@ func (k Kind) String() string {
 type Node struct {
 	// What every walk reads comes first, to share a cache line.
 	kind   Kind
+	line   int32
 	text   string
 	fields []Field // sorted by key
 	items  []*Node
-	pos    Pos
+	file   string
+	// derived lists what [Derive] has worked out from the node.
+	derived atomic.Pointer[derivation]
 }
 
 // A Field is one entry of a map.
@@ -119,9 +123,14 @@ func (n *Node) At(pos Pos) *Node {
 	if n == nil {
 		return nil
 	}
-	moved := *n
-	moved.pos = pos
-	return &moved
+	return (&Node{kind: n.kind, text: n.text, fields: n.fields, items: n.items}).place(pos)
+}
+
+// place is [Node.At] for a node that nobody else has seen yet.
+func (n *Node) place(pos Pos) *Node {
+	n.file = pos.File
+	n.line = int32(pos.Line)
+	return n
 }
 
 // Pos returns where n was written.
@@ -129,7 +138,7 @@ func (n *Node) Pos() Pos {
 	if n == nil {
 		return Pos{}
 	}
-	return n.pos
+	return Pos{File: n.file, Line: int(n.line)}
 }
 
 // Kind returns the type of n.
