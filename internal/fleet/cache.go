@@ -9,6 +9,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -126,7 +127,7 @@ type storedFinding struct {
 func (c *renderCache) recall(r *Rendered) (found bool) {
 	fingerprint := c.listing.Environments[r.Name]
 	var saved record
-	if !c.get(c.key("render", r.Name, fingerprint.Data), &saved) || saved.Lines != "" && saved.Lines != fingerprint.Lines || !c.hold(saved.Reads) {
+	if !c.get(c.renderKey(r, fingerprint), &saved) || saved.Lines != "" && saved.Lines != fingerprint.Lines || !c.hold(saved.Reads) {
 		return false
 	}
 	r.Summary = Summary{Name: r.Name, Objects: saved.Objects, Digest: saved.Digest, Cached: true}
@@ -139,9 +140,9 @@ func (c *renderCache) recall(r *Rendered) (found bool) {
 	return true
 }
 
-// remember stores a fresh render, unless a program had a part in it.
+// remember stores a fresh render, unless a program had a part in it, or it went on past an error.
 func (c *renderCache) remember(r *Rendered) {
-	if r.result.RanExec {
+	if r.result.RanExec || r.outcome.Findings.Err() != nil {
 		return
 	}
 	fingerprint := r.result.Environment.Fingerprint()
@@ -156,7 +157,7 @@ func (c *renderCache) remember(r *Rendered) {
 	if !r.result.MayHoldSecret && !slices.ContainsFunc(r.tree.Files, func(file tree.File) bool { return credential.HasLogin(file.Data) }) {
 		c.store.Put(c.key("tree", r.sum), pack(r.tree))
 	}
-	c.put(c.key("render", r.Name, fingerprint.Data), saved)
+	c.put(c.renderKey(r, fingerprint), saved)
 }
 
 // trim evicts the listing and the sets of reads last: they are written first, and nothing is recalled without them.
@@ -173,6 +174,10 @@ func (c *renderCache) trim() {
 
 func (c *renderCache) key(kind string, parts ...string) cache.Key {
 	return cache.KeyOf(append([]string{c.toolchain, kind}, parts...)...)
+}
+
+func (c *renderCache) renderKey(r *Rendered, fingerprint project.Fingerprint) cache.Key {
+	return c.key("render", r.Name, fingerprint.Data, strconv.FormatBool(r.publishing))
 }
 
 func (c *renderCache) get(key cache.Key, into any) (found bool) {

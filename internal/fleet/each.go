@@ -25,10 +25,10 @@ type Outcome struct {
 // Calls of use overlap. Only their values are kept, so a fleet need not fit in memory.
 // The error is a failure to run: a user's mistakes are in the outcome, even those that use returns.
 //
-// The cache holds only plain renders, so it is bypassed if options change what is checked.
+// The cache is bypassed if options name a baseline or another version, or skip the rules.
 func Each[T any](ctx context.Context, f *Fleet, options render.Options, use func(*Rendered) (T, error)) ([]T, Outcome, error) {
 	cache := f.cache
-	if options.Baseline != nil || options.Publishing || options.SkipRules || options.Lenient || options.Kubernetes != "" {
+	if options.Baseline != nil || options.SkipRules || options.Kubernetes != "" {
 		cache = nil
 	}
 	type used struct {
@@ -37,7 +37,7 @@ func Each[T any](ctx context.Context, f *Fleet, options render.Options, use func
 	}
 	renderOne := f.Renderer(options)
 	all, found, err := renderAll(ctx, f, func(ctx context.Context, name string) (*used, render.Outcome, error) {
-		r := &Rendered{Summary: Summary{Name: name}, cache: cache, renderOne: renderOne}
+		r := &Rendered{Summary: Summary{Name: name}, cache: cache, publishing: options.Publishing, renderOne: renderOne}
 		var value T
 		err := r.load(ctx)
 		if err == nil {

@@ -24,7 +24,9 @@ type Rendered struct {
 
 	cache     *renderCache
 	renderOne RenderFunc
-	outcome   render.Outcome
+	// publishing says that the findings are judged as for a publish, so they are cached apart.
+	publishing bool
+	outcome    render.Outcome
 	// sum is the tree's [tree.Tree.Sum], and is set only with a cache. Result and tree are nil while Cached.
 	sum    string
 	result *render.Result
@@ -76,3 +78,6 @@ func (r *Rendered) Result(ctx context.Context) (*render.Result, *tree.Tree, erro
 
 // Findings returns what rendering the environment found.
 func (r *Rendered) Findings() findings.List { return r.outcome.Findings }
+
+// Sum returns the [tree.Tree.Sum] of the environment's files, or "" if no cache is in use.
+func (r *Rendered) Sum() string { return r.sum }
