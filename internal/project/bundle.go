@@ -20,6 +20,8 @@ type compiledBundle struct {
 	*cuePackage
 	// The inputs' declarations. Each is nil if the bundle has none.
 	values, instance, cluster *shape
+	separable                 []separable
+	remainders                remainders
 }
 
 // An output is what a bundle evaluates to.
@@ -114,6 +116,14 @@ func (m *module) compileBundle(dir string) (*compiledBundle, error) {
 	if err != nil {
 		return nil, err
 	}
+	b, err := asBundle(pkg)
+	if built := pkg.value.BuildInstance(); built != nil {
+		b.separable = separableObjects(built.Files)
+	}
+	return b, err
+}
+
+func asBundle(pkg *cuePackage) (*compiledBundle, error) {
 	defer pkg.watch()()
 	if built := pkg.value.BuildInstance(); built != nil {
 		pkg.constants = constantsIn(built.Files)
@@ -125,6 +135,7 @@ func (m *module) compileBundle(dir string) (*compiledBundle, error) {
 		return nil
 	}
 	b := &compiledBundle{cuePackage: pkg, values: input(valuesInput), instance: input(instanceInput), cluster: input(clusterInput)}
+	b.remainders = remainders{needed: map[string]int{}, compiled: map[string]func() *compiledBundle{}}
 	found := append(b.undeclarable(clusterInput, b.cluster, schemas().cluster.parts().names()),
 		b.undeclarable(instanceInput, b.instance, []string{"name", "namespace", besideField})...)
 	return b, found.Err()
@@ -157,10 +168,11 @@ func (b *compiledBundle) read(out output) (*Bundle, error) {
 	bundle.Sources, found = b.sources(output.Get("sources"))
 	bundle.Kinds, inKinds = readKinds(output.Get("kinds"))
 	found = append(found, inKinds...)
-	for _, kind := range output.Get("objects").Fields() {
+	for _, kind := range output.Get(objectsField).Fields() {
 		for _, named := range kind.Value.Fields() {
 			object, mistakes := wholeObject(kind.Key, named.Key, named.Value)
-			bundle.Objects, found = append(bundle.Objects, object), append(found, mistakes...)
+			bundle.Objects = append(bundle.Objects, object)
+			found = append(found, mistakes...)
 		}
 	}
 	if len(found) > 0 {

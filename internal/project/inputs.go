@@ -27,6 +27,17 @@ func inputOf(bundle cue.Value, name string) cue.Value {
 // inputs is all that a bundle sees of an instance and its cluster. What it does not declare is left out.
 type inputs struct{ values, identity, facts *doc.Node }
 
+// named returns the input of a name such as "#values".
+func (given inputs) named(input string) *doc.Node {
+	switch input {
+	case valuesInput:
+		return given.values
+	case instanceInput:
+		return given.identity
+	}
+	return given.facts
+}
+
 func (p *Project) inputsOf(b *compiledBundle, env *Environment, instance *Instance) inputs {
 	given := inputs{values: instance.Values}
 	if b.instance != nil {

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"cuelang.org/go/cue"
+	"cuelang.org/go/cue/ast"
 	"cuelang.org/go/cue/cuecontext"
 	"cuelang.org/go/cue/load"
 	"cuelang.org/go/mod/modfile"
@@ -114,6 +115,11 @@ type cuePackage struct {
 // compile builds the package in dir. It fails if the package cannot be read or
 // compiled; errors of evaluation stay in the value.
 func (m *module) compile(dir string) (*cuePackage, error) {
+	return m.compileEdited(dir, func([]*ast.File) {})
+}
+
+// compileEdited lets edit change the package's syntax first. Positions stay those of the files as written.
+func (m *module) compileEdited(dir string, edit func([]*ast.File)) (*cuePackage, error) {
 	where := scope{pos: doc.Pos{File: m.prefix + dir}}
 	log := reads.NewLog(m.fs)
 	if err := m.checkPackageFiles(log, dir); err != nil {
@@ -138,6 +144,7 @@ func (m *module) compile(dir string) (*cuePackage, error) {
 	if len(instance.Files) > 0 {
 		pkg.pos = doc.Pos{File: m.fileName(instance.Files[0].Filename), Line: 1}
 	}
+	edit(instance.Files)
 	defer pkg.watch()()
 	pkg.value = cuecontext.New().BuildInstance(instance)
 	if err := pkg.value.Err(); err != nil && pkg.value.BuildInstance() == nil {

@@ -41,7 +41,8 @@ type Project struct {
 	environments map[string]func() (*Environment, error)
 	bundles      memo.Values[string, *compiledBundle, error]
 	lineTables   sync.Map // file name to *token.File
-	outputs      *outputs
+	outputs      *memo.Bounded[digest, sharedOutput]
+	objects      *memo.Bounded[digest, sharedObject]
 	load         func() error
 }
 
@@ -61,7 +62,9 @@ func Open(root string, dog *watchdog.Dog) (*Project, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Project{Root: root, catalog: builtinModule(), environments: map[string]func() (*Environment, error){}, outputs: newOutputs()}
+	p := &Project{Root: root, catalog: builtinModule(), environments: map[string]func() (*Environment, error){}}
+	p.outputs = memo.NewBounded[digest, sharedOutput](maxShared)
+	p.objects = memo.NewBounded[digest, sharedObject](maxShared)
 	p.Common, p.load = reads.NewLog(p.FS()), sync.OnceValue(p.evaluateEnvironments)
 	p.module, err = projectModule(root)
 	if err != nil {

@@ -2,7 +2,6 @@ package project
 
 import (
 	"crypto/sha256"
-	"sync"
 
 	"sluice.dev/sluice/internal/doc"
 )
@@ -10,8 +9,20 @@ import (
 // standInFile is the file of a position that stands for an input's. Its line says which input.
 const standInFile = "<input>"
 
-// maxShared is how many values the shared outputs may hold between them: about 100 MB.
-const maxShared = 750_000
+// maxShared is how many values the shared outputs may hold between them, and the shared objects: about 50 MB each.
+const maxShared = 400_000
+
+type digest = [sha256.Size]byte
+
+// A sharedOutput is an evaluation whose inputs had stand-ins for positions.
+type sharedOutput struct {
+	output
+	// reused has the objects that were left out of the evaluation, since an earlier one gave them.
+	reused []sharedObject
+	// bundle is set if no input's position shows in the output, which is usual.
+	bundle *Bundle
+	failed bool
+}
 
 // sharedBundle evaluates a bundle once for all the instances that give it equal inputs. These are written on
 // different lines, so the bundle is given stand-ins for positions, and each instance gets its own put back.
@@ -23,85 +34,68 @@ func (p *Project) sharedBundle(b *compiledBundle, given inputs, instance *Instan
 			key = append(key, '-')
 			return doc.Pos{}
 		}
-		places, key = append(places, pos), append(key, '+')
+		places = append(places, pos)
+		key = append(key, '+')
 		return doc.Pos{File: standInFile, Line: len(places)}
 	}
 	placeless := inputs{given.values.Moved(standIn), given.identity.Moved(standIn), given.facts.Moved(standIn)}
 	key = given.facts.AppendKey(given.identity.AppendKey(given.values.AppendKey(key)))
 
-	sum := sha256.Sum256(key)
-	shared, found := p.outputs.get(sum)
+	shared := p.outputs.Get(sha256.Sum256(key), func() (sharedOutput, int) {
+		shared := p.evaluateShared(b, placeless, instance)
+		size, showsInput := measure(shared.data)
+		for _, o := range shared.reused {
+			size += o.size
+			showsInput = showsInput || o.showsInput
+		}
+		if !shared.failed && !showsInput {
+			var err error
+			shared.bundle, err = b.read(shared.at(nil))
+			shared.failed = err != nil
+		}
+		return shared, 1 + size
+	})
 	if shared.bundle != nil {
 		return shared.bundle, nil
 	}
-	if !found {
-		var err error
-		shared.output, err = b.output(placeless, instance, p.tokenPos)
-		if err != nil {
-			// Evaluate again, so that a finding has the instance's real lines.
-			own, err := b.output(given, instance, p.tokenPos)
-			if err != nil {
-				return nil, err
-			}
-			return b.read(own)
+	if !shared.failed {
+		if bundle, err := b.read(shared.at(places)); err == nil {
+			return bundle, nil
 		}
 	}
-	own := shared.output
-	own.data = own.data.Moved(func(pos doc.Pos) doc.Pos {
+	// Evaluate all of it again, so that a finding has the instance's real lines.
+	own, err := b.output(given, instance, p.tokenPos)
+	if err != nil {
+		return nil, err
+	}
+	return b.read(own)
+}
+
+// at returns the whole output, with places for its stand-ins.
+func (s sharedOutput) at(places []doc.Pos) output {
+	restore := func(pos doc.Pos) doc.Pos {
 		if pos.File == standInFile {
 			return places[pos.Line-1]
 		}
 		return pos
-	})
-	bundle, err := b.read(own)
-	if !found && err == nil {
-		if own.data == shared.data {
-			shared.bundle = bundle
+	}
+	own := s.output
+	own.data = own.data.Moved(restore)
+	for _, o := range s.reused {
+		root := o.root
+		if o.showsInput {
+			root = root.Moved(restore)
 		}
-		p.outputs.offer(sum, shared)
+		own.data = own.data.Set(root, objectsField, o.kind, o.name)
 	}
-	return bundle, err
+	return own
 }
 
-type sharedOutput struct {
-	output
-	// bundle is set if no input's position shows in the output, which is usual.
-	bundle *Bundle
-}
-
-// outputs holds evaluations by their inputs. It keeps one only when it is offered a second time,
-// so a value that differs in every environment costs no memory.
-type outputs struct {
-	mu   sync.Mutex
-	seen map[[sha256.Size]byte]bool
-	kept map[[sha256.Size]byte]sharedOutput
-	size int
-}
-
-func newOutputs() *outputs {
-	return &outputs{seen: map[[sha256.Size]byte]bool{}, kept: map[[sha256.Size]byte]sharedOutput{}}
-}
-
-func (o *outputs) get(key [sha256.Size]byte) (shared sharedOutput, found bool) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	shared, found = o.kept[key]
-	return shared, found
-}
-
-func (o *outputs) offer(key [sha256.Size]byte, shared sharedOutput) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	if !o.seen[key] {
-		o.seen[key] = true
-		return
+// measure counts the values in a node, and reports whether any has a stand-in for its position.
+func measure(node *doc.Node) (size int, showsInput bool) {
+	for pos := range node.Positions() {
+		size++
+		showsInput = showsInput || pos.File == standInFile
 	}
-	if o.size > maxShared {
-		clear(o.kept)
-		o.size = 0
-	}
-	o.kept[key] = shared
-	for range shared.data.Positions() {
-		o.size++
-	}
+	return size, showsInput
 }

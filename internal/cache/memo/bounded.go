@@ -47,7 +47,7 @@ func NewBounded[K comparable, V any](limit int) *Bounded[K, V] {
 
 // Get is [Value.Get], but may run work again. Work also says how large its result is.
 func (m *Bounded[K, V]) Get(key K, work func() (value V, size int)) V {
-	e, isNew := m.find(key, work)
+	e, isNew := m.entryFor(key, work)
 	value, size := e.result()
 	if isNew {
 		m.mu.Lock()
@@ -58,15 +58,33 @@ func (m *Bounded[K, V]) Get(key K, work func() (value V, size int)) V {
 	return value
 }
 
-func (m *Bounded[K, V]) find(key K, work func() (V, int)) (_ *entry[K, V], isNew bool) {
+func (m *Bounded[K, V]) entryFor(key K, work func() (V, int)) (_ *entry[K, V], isNew bool) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if e := m.entries[key]; e != nil {
+		m.use(e)
+		return e, false
+	}
+	e := &entry[K, V]{key: key, result: sync.OnceValues(work), isShared: m.forgotten[key]}
+	m.entries[key] = e
+	return e, true
+}
+
+// Find is [Bounded.Get] that starts no work, and waits for none.
+func (m *Bounded[K, V]) Find(key K) (value V, found bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	e := m.entries[key]
+	if e == nil || e.place == nil {
+		return value, false
+	}
+	m.use(e)
+	value, _ = e.result()
+	return value, true
+}
+
+func (m *Bounded[K, V]) use(e *entry[K, V]) {
 	switch {
-	case e == nil:
-		e = &entry[K, V]{key: key, result: sync.OnceValues(work), isShared: m.forgotten[key]}
-		m.entries[key] = e
-		return e, true
 	case e.place == nil:
 		e.isShared = true
 	case e.isShared:
@@ -76,7 +94,6 @@ func (m *Bounded[K, V]) find(key K, work func() (V, int)) (_ *entry[K, V], isNew
 		e.isShared = true
 		m.enqueue(e)
 	}
-	return e, false
 }
 
 func (m *Bounded[K, V]) queueOf(e *entry[K, V]) *queue {

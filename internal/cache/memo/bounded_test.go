@@ -73,3 +73,18 @@ func TestBoundedWorksOnceForCallsThatOverlap(t *testing.T) {
 		t.Errorf("50 keys ran %d times", runs.Load())
 	}
 }
+
+func TestFindStartsNoWorkAndCountsAsAUse(t *testing.T) {
+	c := counted{memo.NewBounded[int, int](40), map[int]int{}}
+	if _, found := c.Find(1); found {
+		t.Error("it found a key that nobody has asked for")
+	}
+	c.ask(t, 1)
+	c.Find(1)
+	for key := 2; key < 100; key++ {
+		c.ask(t, key)
+	}
+	if value, found := c.Find(1); !found || value != -1 {
+		t.Errorf("Find gave %d, %t", value, found)
+	}
+}
