@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"strings"
 
+	"sluice.dev/sluice/internal/cache/memo"
 	"sluice.dev/sluice/internal/text"
 )
 
@@ -119,17 +120,18 @@ func (d decoder) decodeMap(n *Node, target reflect.Value) *Error {
 }
 
 func (d decoder) decodeStruct(n *Node, target reflect.Value) *Error {
+	fields := fieldsOf(target.Type())
 	// An unknown key goes first: it is usually the missing one, mistyped.
-	if err := d.unknownKey(n, target.Type()); err != nil {
+	if err := d.unknownKey(n, fields); err != nil {
 		return err
 	}
-	for field, value := range target.Fields() {
-		key := keyOf(field)
+	for i, field := range fields {
+		key, value := field.key, target.Field(i)
 		switch {
-		case field.Type == reflect.TypeFor[Pos]() && field.IsExported():
+		case field.isPos:
 			value.Set(reflect.ValueOf(d.pos))
 		case key == "":
-		case field.Tag.Get("doc") == "required" && !n.Get(key).IsSet():
+		case field.isRequired && !n.Get(key).IsSet():
 			missing := d.at(d.path.Key(key))
 			return missing.fail(missing.subject()+" is required.", "add "+key)
 		case n.Get(key) != nil:
@@ -141,34 +143,48 @@ func (d decoder) decodeStruct(n *Node, target reflect.Value) *Error {
 	return nil
 }
 
-func (d decoder) unknownKey(n *Node, target reflect.Type) *Error {
-	var known []string
+func (d decoder) unknownKey(n *Node, fields []structField) *Error {
 	matched := 0
-	for field := range target.Fields() {
-		if key := keyOf(field); key != "" {
-			known = append(known, key)
-			if n.Get(key) != nil {
-				matched++
-			}
+	for _, field := range fields {
+		if field.key != "" && n.Get(field.key) != nil {
+			matched++
 		}
 	}
 	if matched == n.Len() {
 		return nil
 	}
-	for _, key := range known {
-		n = n.Without(key)
+	var known []string
+	for _, field := range fields {
+		if field.key != "" {
+			known = append(known, field.key)
+			n = n.Without(field.key)
+		}
 	}
 	first := n.fields[0]
 	unknown := decoder{d.path.Key(first.Key), first.Value.Pos().Or(d.pos)}
 	return unknown.fail(fmt.Sprintf("%s has no field %q.", d.subject(), first.Key), text.Fix(first.Key, known))
 }
 
-func keyOf(field reflect.StructField) string {
-	key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-	if key == "-" {
-		return ""
-	}
-	return key
+// A structField is what the tags say of a field. Its key is empty if it takes none.
+type structField struct {
+	key               string
+	isRequired, isPos bool
+}
+
+// structFields only remembers, as reading tags costs more than decoding.
+var structFields memo.Value[reflect.Type, []structField]
+
+func fieldsOf(target reflect.Type) []structField {
+	return structFields.Get(target, func() (fields []structField) {
+		for field := range target.Fields() {
+			key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+			if key == "-" {
+				key = ""
+			}
+			fields = append(fields, structField{key, field.Tag.Get("doc") == "required", field.Type == reflect.TypeFor[Pos]() && field.IsExported()})
+		}
+		return fields
+	})
 }
 
 func (d decoder) mismatch(n *Node, wanted Kind) *Error {
