@@ -35,10 +35,15 @@ func (k *kubeletDir) Validate() error {
 	return nil
 }
 
+// movedTo is the key under which a pod remembers itself with the kubelet in that folder.
+type movedTo string
+
 func (k *kubeletDir) Apply(set *transform.Set) error {
 	root := path.Clean(k.Path)
 	for _, o := range set.Objects {
-		o.UpdatePodSpec(func(pod *doc.Node) *doc.Node { return kubelet.Move(pod, root) })
+		o.UpdatePodSpec(func(pod *doc.Node) *doc.Node {
+			return doc.Derive(pod, movedTo(root), func() *doc.Node { return kubelet.Move(pod, root) })
+		})
 	}
 	return nil
 }

@@ -1,7 +1,6 @@
 package tree
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"path"
@@ -42,7 +41,6 @@ func Build(environment string, bundles []string, all []*objects.Object, sync Syn
 	files := make([]File, 0, len(all)+len(bundles)+2)
 	owners := make(map[string]*objects.Object, len(all))
 	var duplicates findings.List
-	var text []byte
 	encrypted := map[*objects.EncryptedFile]bool{}
 	for i, o := range append(Order(bundles, all), Order(nil, sync.Objects)...) {
 		folder := o.Bundle
@@ -60,17 +58,18 @@ func Build(environment string, bundles []string, all []*objects.Object, sync Syn
 			continue
 		}
 		owners[name] = o
+		var text []byte
 		switch {
 		case o.File == nil:
-			text = yamlio.Append(text[:0], o.Root)
+			text = yamlio.Manifest(o.Root)
 		case encrypted[o.File]:
 			continue // A SOPS file stays whole, under the name of the first of its objects.
 		default:
-			text = append(text[:0], o.File.Text...)
+			text = append(text, o.File.Text...)
 			encrypted[o.File] = true
 		}
 		listed[folder] = append(listed[folder], name)
-		files = append(files, File{folder + "/" + name, bytes.Clone(text)})
+		files = append(files, File{folder + "/" + name, text})
 	}
 	if len(duplicates) > 0 {
 		return nil, duplicates.In(environment, "")

@@ -2,6 +2,7 @@ package yamlio
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -30,6 +31,30 @@ func Append(out []byte, n *doc.Node) []byte {
 	return w.out
 }
 
+// A fieldText is the key under which a value remembers the text of the top-level field that holds it.
+type fieldText string
+
+// Manifest is [Append] for an object. Environments mostly share all but its metadata, so each other field's text is made once.
+func Manifest(root *doc.Node) []byte {
+	if root.Kind() != doc.MapKind || root.Len() == 0 {
+		return Append(nil, root)
+	}
+	const usualHead = 256
+	w := writer{make([]byte, 0, usualHead)}
+	for field := range inOrder(root) {
+		if field.Value.Len() == 0 || field.Key == "metadata" {
+			w.field(field.Key, field.Value, 0)
+			continue
+		}
+		w.out = append(w.out, doc.Derive(field.Value, fieldText(field.Key), func() []byte {
+			var own writer
+			own.field(field.Key, field.Value, 0)
+			return own.out
+		})...)
+	}
+	return w.out
+}
+
 // A writer's methods start where the last one stopped, and finish their line.
 type writer struct{ out []byte }
 
@@ -48,21 +73,23 @@ func (w *writer) indent(width int) {
 }
 
 func (w *writer) fields(n *doc.Node, indent int) {
-	var leading [len(leadingKeys)]*doc.Field
-	fields := n.Fields()
-	for i := range fields {
-		if place := slices.Index(leadingKeys[:], fields[i].Key); place >= 0 {
-			leading[place] = &fields[i]
-		}
+	for field := range inOrder(n) {
+		w.field(field.Key, field.Value, indent)
 	}
-	for _, field := range leading {
-		if field != nil {
-			w.field(field.Key, field.Value, indent)
+}
+
+// inOrder yields a map's fields as they are written.
+func inOrder(n *doc.Node) iter.Seq[doc.Field] {
+	return func(yield func(doc.Field) bool) {
+		for _, key := range leadingKeys {
+			if value := n.Get(key); value != nil && !yield(doc.F(key, value)) {
+				return
+			}
 		}
-	}
-	for _, field := range fields {
-		if !slices.Contains(leadingKeys[:], field.Key) {
-			w.field(field.Key, field.Value, indent)
+		for _, field := range n.Fields() {
+			if !slices.Contains(leadingKeys[:], field.Key) && !yield(field) {
+				return
+			}
 		}
 	}
 }
