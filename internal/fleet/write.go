@@ -5,7 +5,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -52,24 +51,25 @@ func (f *Fleet) Write(ctx context.Context, dir string) (Written, error) {
 		return written, err
 	}
 	written.Changed, written.Pruned = tx.Changes()
-	committed := time.Now()
 	if err := tx.Commit(); err != nil {
 		return written, err
 	}
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, name := range f.Names {
-		// Nobody could edit a rewritten tree before the commit. One that was right already may have been edited since it was compared.
-		since := folder.opened
-		if _, rewritten := slices.BinarySearch(written.Changed, name); rewritten {
-			since = committed
+		if sums[i] == "" {
+			continue
 		}
-		if sums[i] != "" {
-			group.Go(func() error {
-				folder.learn(name, stampedTree{sums[i], tree.Stamp(filepath.Join(dir, name), since)})
-				return nil
-			})
-		}
+		group.Go(func() error {
+			seen := stampedTree{Sum: sums[i]}
+			if _, rewritten := slices.BinarySearch(written.Changed, name); rewritten {
+				seen.Stamp = tx.Stamp(name)
+			} else {
+				seen.Stamp = tree.Stamp(filepath.Join(dir, name), folder.opened) // It may have been edited since it was compared.
+			}
+			folder.learn(name, seen)
+			return nil
+		})
 	}
 	err = group.Wait()
 	folder.Remember()

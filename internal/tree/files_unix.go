@@ -26,8 +26,10 @@ func readStart(name string, buffer []byte) ([]byte, error) {
 	return buffer[:n], nil
 }
 
-// create writes a file that does not exist yet.
-func create(name string, data []byte) error {
+// create writes a file that dir does not have yet, and adds it to a stamp.
+func create(dir string, file File, stamp *stamper) error {
+	name := dir + "/" + file.Path
+	data := file.Data
 	fd, err := retry(func() (int, error) {
 		return syscall.Open(name, syscall.O_WRONLY|syscall.O_CREAT|syscall.O_EXCL|syscall.O_CLOEXEC, fileMode)
 	})
@@ -39,6 +41,7 @@ func create(name string, data []byte) error {
 		n, err = retry(func() (int, error) { return syscall.Write(fd, data) })
 		data = data[max(n, 0):]
 	}
+	stamp.addOpen(file.Path, fd)
 	if err := errors.Join(err, syscall.Close(fd)); err != nil {
 		return &fs.PathError{Op: "write", Path: name, Err: err}
 	}

@@ -5,6 +5,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"time"
 
 	"golang.org/x/sys/windows"
@@ -23,13 +24,13 @@ func readStart(name string, buffer []byte) ([]byte, error) {
 	return buffer[:n], errors.Join(err, file.Close())
 }
 
-// create writes a file that does not exist yet.
-func create(name string, data []byte) error {
-	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, fileMode)
+// create writes a file that dir does not have yet.
+func create(dir string, content File, _ *stamper) error {
+	file, err := os.OpenFile(filepath.Join(dir, content.Path), os.O_WRONLY|os.O_CREATE|os.O_EXCL, fileMode)
 	if err != nil {
 		return err
 	}
-	_, err = file.Write(data)
+	_, err = file.Write(content.Data)
 	return errors.Join(err, file.Close())
 }
 

@@ -114,8 +114,8 @@ func foldersOf(t *Tree) ([]string, error) {
 }
 
 // stage writes a tree to a new folder, unless the surveyed one holds exactly that tree.
-// Files that are right already are linked, and so keep their inode and time.
-func (s survey) stage(to string, t *Tree) (staged bool, err error) {
+// Files that are right already are linked, and so keep their inode and time. The stamp gets all the others.
+func (s survey) stage(to string, t *Tree, stamp *stamper) (staged bool, err error) {
 	folders, err := foldersOf(t)
 	if err != nil || len(s.same) == len(t.Files) && s.entries == len(t.Files)+len(folders) {
 		return false, err
@@ -129,13 +129,15 @@ func (s survey) stage(to string, t *Tree) (staged bool, err error) {
 		}
 	}
 	for _, file := range t.Files {
-		name := filepath.Join(to, file.Path)
-		if s.same[file.Path] && os.Link(filepath.Join(s.dir, file.Path), name) == nil {
+		if s.same[file.Path] && os.Link(filepath.Join(s.dir, file.Path), filepath.Join(to, file.Path)) == nil {
 			continue
 		}
-		if err := create(name, file.Data); err != nil {
+		if err := create(to, file, stamp); err != nil {
 			return false, err
 		}
+	}
+	for _, folder := range folders {
+		stamp.addFolder(to, folder)
 	}
 	if info, err := os.Lstat(s.dir); err == nil {
 		_ = os.Chmod(to, info.Mode()) // A private folder stays private, where the disk has modes at all.

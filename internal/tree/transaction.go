@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 )
 
 var errEnded = errors.New("the transaction has ended")
@@ -24,6 +25,9 @@ type Transaction struct {
 	staged          map[string]string // by name in lower case
 	written, pruned []string
 	failure         error
+	// stamps has the trees whose every file was made anew.
+	stamps    map[string]*stamper
+	committed time.Time
 }
 
 // Begin starts a transaction on dir, making it if need be. It waits for any other one there to end.
@@ -32,7 +36,7 @@ func Begin(ctx context.Context, dir string) (*Transaction, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Transaction{work: work, staged: map[string]string{}}, nil
+	return &Transaction{work: work, staged: map[string]string{}, stamps: map[string]*stamper{}}, nil
 }
 
 // Stage prepares the folder named after the tree's environment. It does not keep the tree.
@@ -57,13 +61,19 @@ func (tx *Transaction) stage(name string, t *Tree) error {
 	if err != nil {
 		return err
 	}
-	staged, err := current.stage(tx.work.spare(name), t)
-	if staged {
-		tx.mu.Lock()
-		defer tx.mu.Unlock()
-		tx.written = append(tx.written, name)
+	var stamp stamper
+	staged, err := current.stage(tx.work.spare(name), t, &stamp)
+	if !staged {
+		return err
 	}
-	return err
+	tx.mu.Lock()
+	defer tx.mu.Unlock()
+	tx.written = append(tx.written, name)
+	// A file that is linked changes its status once more, when the old tree is removed.
+	if len(current.same) == 0 {
+		tx.stamps[name] = &stamp
+	}
+	return nil
 }
 
 func (tx *Transaction) claim(name string) error {
@@ -117,6 +127,7 @@ func (tx *Transaction) Commit() error {
 		return errEnded
 	}
 	tx.ended = true
+	tx.committed = time.Now()
 	tx.mu.Lock()
 	err := tx.failure
 	tx.mu.Unlock()
@@ -125,6 +136,14 @@ func (tx *Transaction) Commit() error {
 		err = tx.work.swapAll(append(written, pruned...))
 	}
 	return errors.Join(err, tx.work.release())
+}
+
+// Stamp returns the [Stamp] of a tree that Commit has written. Nobody could edit that before the commit.
+func (tx *Transaction) Stamp(name string) string {
+	if known := tx.stamps[name]; known != nil {
+		return known.stamp(tx.committed)
+	}
+	return Stamp(tx.work.live(name), tx.committed)
 }
 
 // Abort ends the transaction and leaves the folder as it was. After Commit it does nothing, so it can be deferred.

@@ -62,7 +62,7 @@ func writeInside(ctx context.Context, dir string, t *Tree, keep []string) (err e
 	if err != nil {
 		return err
 	}
-	if staged, err := current.stage(work.spare(""), t); !staged {
+	if staged, err := current.stage(work.spare(""), t, new(stamper)); !staged {
 		return err
 	}
 	names := []string{MarkerName}
