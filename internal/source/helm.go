@@ -80,7 +80,7 @@ func (c *Chart) Values() *doc.Node {
 func (l *Loader) openChart(files *files, name string) (*helm.Chart, findings.List) {
 	return l.charts.Get(chartKey{identity(files.fsys), files.prefix, name}, func() (*helm.Chart, findings.List) {
 		defer silence()()
-		return helm.Open(chartStore{files}, name)
+		return helm.Open(chartStore{files}, name, l.releases)
 	})
 }
 

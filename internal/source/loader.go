@@ -22,6 +22,8 @@ import (
 type Loader struct {
 	reads  memo.Values[key, []*objects.Object, findings.List]
 	charts memo.Values[chartKey, *helm.Chart, findings.List]
+	// releases holds what the releases of all those charts have in common.
+	releases *helm.Shared
 	// archives holds each remote chart, by its archiveKey, as a file system.
 	archives sync.Map
 }
@@ -35,7 +37,7 @@ type key struct {
 }
 
 // NewLoader returns a Loader that has read nothing.
-func NewLoader() *Loader { return &Loader{} }
+func NewLoader() *Loader { return &Loader{releases: helm.NewShared()} }
 
 // Load returns a source's objects, which are the caller's to edit. There may be both objects and findings.
 func (l *Loader) Load(source project.Source, target Target) ([]*objects.Object, findings.List) {

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"cmp"
 	"io/fs"
+	"maps"
 	"regexp"
 	"slices"
 
@@ -36,10 +37,13 @@ type Store interface {
 // A Chart is the files of a chart and of all that it depends on. It is safe for concurrent use.
 type Chart struct {
 	files []file
-	// shown finds a file by its first byte. Helm renames files under aliases, but never copies their content.
+	// shown finds a file by its [identity].
 	shown map[*byte]string
+	// loaded is what Helm makes of the files. Helm edits a chart on the way, so each render takes a [copyOf] it.
+	loaded func() (*chart.Chart, error)
 
-	renders  memo.Value[renderKey, result]
+	shared   *Shared
+	schemas  memo.Values[*byte, compiledSchema, error]
 	apiTests memo.Value[string, doc.Pos]
 }
 
@@ -50,16 +54,16 @@ type file struct {
 }
 
 // Open reads a chart from a folder or an archive.
-func Open(store Store, name string) (*Chart, findings.List) {
+func Open(store Store, name string, shared *Shared) (*Chart, findings.List) {
 	r := &reader{store: store, budget: archive.NewBudgetedReader(archive.MaxDecompressedChartSize, archive.MaxChartTarEntryCount)}
-	files, err := r.open(name)
+	read, err := r.open(name)
 	if err != nil {
 		return nil, placed(err, doc.Pos{})
 	}
-	c := &Chart{files: files, shown: map[*byte]string{}}
-	for _, f := range files {
+	c := &Chart{files: read.files, shown: map[*byte]string{}, loaded: read.loaded, shared: shared}
+	for _, f := range c.files {
 		if len(f.data) > 0 {
-			c.shown[&f.data[0]] = f.shown
+			c.shown[identity(f.data)] = f.shown
 		}
 	}
 	return c, nil
@@ -70,10 +74,10 @@ func (c *Chart) at(data []byte, line int) doc.Pos {
 	if len(data) == 0 {
 		return doc.Pos{}
 	}
-	return doc.Pos{File: c.shown[&data[0]], Line: line}
+	return doc.Pos{File: c.shown[identity(data)], Line: line}
 }
 
-// load returns a chart that is the caller's own, since Helm edits it on the way.
+// load parses a chart's metadata and values, and those of its subcharts.
 func load(files []file) (*chart.Chart, error) {
 	buffered := make([]*archive.BufferedFile, len(files))
 	for i, f := range files {
@@ -90,6 +94,31 @@ func load(files []file) (*chart.Chart, error) {
 		})
 	}
 	return loaded, nil
+}
+
+// copyOf copies what a render may edit: the metadata, the list of subcharts and the templates' entries.
+// Helm copies the values itself before it merges them.
+func copyOf(original *chart.Chart) *chart.Chart {
+	metadata := *original.Metadata
+	metadata.Annotations = maps.Clone(metadata.Annotations)
+	metadata.Dependencies = copyEach(metadata.Dependencies)
+	own := *original
+	own.Metadata = &metadata
+	own.Templates = copyEach(original.Templates)
+	own.SetDependencies()
+	for _, sub := range original.Dependencies() {
+		own.AddDependency(copyOf(sub))
+	}
+	return &own
+}
+
+// copyEach keeps a nil list nil, which to Helm is not the same as an empty one.
+func copyEach[T any](originals []*T) []*T {
+	copies := slices.Clone(originals)
+	for i, original := range originals {
+		copies[i] = new(*original)
+	}
+	return copies
 }
 
 // family returns a chart and all the charts below it.

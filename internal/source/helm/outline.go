@@ -1,20 +1,10 @@
 package helm
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"sluice.dev/sluice/internal/doc"
-)
-
-// hole stands for a template's action, which may print anything.
-const hole = "\x00"
-
-var (
-	// action matches a comment, or an action, whose strings may hold braces.
-	action   = regexp.MustCompile(`(?s)\{\{-?\s*/\*.*?\*/\s*-?\}\}|\{\{(?:"(?:\\.|[^"\\\n])*"|\x60[^\x60]*\x60|.)*?\}\}`)
-	keyValue = regexp.MustCompile(`^["']?([^\s"'#\x00]+?)["']?:(?:[ \x00].*)?$`)
 )
 
 // An outline is the YAML that a template spells out, read by indentation alone. It gives a printed value
@@ -29,16 +19,14 @@ type outline struct {
 
 // outlineOf returns an outline whose children are the template's documents.
 func outlineOf(top doc.Pos, template string) *outline {
-	template = action.ReplaceAllStringFunc(template, func(text string) string {
-		return hole + strings.Repeat("\n"+hole, strings.Count(text, "\n"))
-	})
 	whole := &outline{pos: top}
 	var open []*outline
-	for i, line := range strings.Split(template, "\n") {
+	for i, line := range strings.Split(withHoles(template), "\n") {
 		pos := doc.Pos{File: top.File, Line: i + 1}
-		text := strings.TrimSpace(line)
+		unindented := strings.TrimLeft(line, " ")
+		text := strings.TrimSpace(unindented)
 		// Columns count double, so that a dash can lie between its list's key and its own fields.
-		indent := 2 * (len(line) - len(strings.TrimLeft(line, " ")))
+		indent := 2 * (len(line) - len(unindented))
 		push := func(node *outline) {
 			if open == nil {
 				open = []*outline{{pos: pos, indent: -1}}
@@ -59,9 +47,9 @@ func outlineOf(top doc.Pos, template string) *outline {
 			push(&outline{pos: pos, indent: indent + 1, value: rest})
 			indent, text = indent+2*(len(text)-len(rest)), rest
 		}
-		if match := keyValue.FindStringSubmatch(text); match != nil {
-			_, value, _ := strings.Cut(text[len(match[1]):], ":")
-			push(&outline{pos: pos, indent: indent, key: match[1], value: value})
+		if key := keyOf(text); key != "" {
+			_, value, _ := strings.Cut(text[len(key):], ":")
+			push(&outline{pos: pos, indent: indent, key: key, value: value})
 		}
 	}
 	return whole
@@ -69,8 +57,8 @@ func outlineOf(top doc.Pos, template string) *outline {
 
 // place returns a printed document with the template's positions.
 func (o *outline) place(root *doc.Node) *doc.Node {
-	fitting := o.where(func(document *outline) bool {
-		return len(document.fields("kind")) > 0 && document.allows(root, "kind") && document.allows(root, "metadata", "name")
+	fitting := o.only(func(document *outline) bool {
+		return document.spells("kind") && document.allows(root, "kind") && document.allows(root, "metadata", "name")
 	})
 	return o.applyOne(fitting, root)
 }
@@ -80,21 +68,25 @@ func (o *outline) apply(n *doc.Node) *doc.Node {
 	case doc.MapKind:
 		fields := slices.Clone(n.Fields())
 		for i, field := range fields {
-			fitting := slices.DeleteFunc(o.fields(field.Key), func(line *outline) bool { return !line.canPrint(field.Value) })
+			fitting := o.only(func(line *outline) bool { return line.hasKey(field.Key) && line.canPrint(field.Value) })
 			fields[i].Value = o.applyOne(fitting, field.Value)
 		}
 		return doc.Map(fields...).At(o.pos)
 	case doc.ListKind:
 		items := slices.Clone(n.Items())
-		fitting, uses := make([][]*outline, len(items)), map[*outline]int{}
+		fitting := make([]*outline, len(items))
+		uses := map[*outline]int{}
 		for i, item := range items {
-			fitting[i] = o.where(func(line *outline) bool { return line.canBeItem(item) })
-			for _, line := range fitting[i] {
-				uses[line]++
-			}
+			fitting[i] = o.only(func(line *outline) bool {
+				fits := line.canBeItem(item)
+				if fits {
+					uses[line]++
+				}
+				return fits
+			})
 		}
 		for i, item := range items {
-			if len(fitting[i]) == 1 && uses[fitting[i][0]] > 1 {
+			if uses[fitting[i]] > 1 {
 				fitting[i] = nil // Some of them may come from the values.
 			}
 			items[i] = o.applyOne(fitting[i], item)
@@ -105,19 +97,33 @@ func (o *outline) apply(n *doc.Node) *doc.Node {
 	}
 }
 
-func (o *outline) applyOne(fitting []*outline, n *doc.Node) *doc.Node {
-	if len(fitting) != 1 {
+func (o *outline) applyOne(fitting *outline, n *doc.Node) *doc.Node {
+	if fitting == nil {
 		return n.AllAt(o.pos)
 	}
-	return fitting[0].apply(n)
+	return fitting.apply(n)
 }
 
-func (o *outline) where(test func(*outline) bool) []*outline {
-	return slices.DeleteFunc(slices.Clone(o.children), func(child *outline) bool { return !test(child) })
+// only tests every child, and returns the one that passes. It returns nil if several do.
+func (o *outline) only(test func(*outline) bool) (passed *outline) {
+	count := 0
+	for _, child := range o.children {
+		if test(child) {
+			passed = child
+			count++
+		}
+	}
+	if count != 1 {
+		return nil
+	}
+	return passed
 }
 
-func (o *outline) fields(key string) []*outline {
-	return o.where(func(child *outline) bool { return child.key == key && key != "" })
+func (o *outline) hasKey(key string) bool { return o.key == key && key != "" }
+
+// spells reports whether one of o's children has a key.
+func (o *outline) spells(key string) bool {
+	return slices.ContainsFunc(o.children, func(child *outline) bool { return child.hasKey(key) })
 }
 
 // allows reports whether the value at keys can be what o spells out there, if it spells out anything.
@@ -125,8 +131,9 @@ func (o *outline) allows(n *doc.Node, keys ...string) bool {
 	if len(keys) == 0 {
 		return o.canPrint(n)
 	}
-	lines := o.fields(keys[0])
-	return len(lines) == 0 || slices.ContainsFunc(lines, func(line *outline) bool { return line.allows(n.Get(keys[0]), keys[1:]...) })
+	return !o.spells(keys[0]) || slices.ContainsFunc(o.children, func(line *outline) bool {
+		return line.hasKey(keys[0]) && line.allows(n.Get(keys[0]), keys[1:]...)
+	})
 }
 
 func (o *outline) canBeItem(item *doc.Node) bool {
@@ -150,11 +157,13 @@ func (o *outline) canPrint(n *doc.Node) bool {
 	case n.Kind() == doc.MapKind || n.Kind() == doc.ListKind:
 		return strings.HasPrefix(value, hole)
 	}
-	pieces := strings.Split(strings.Trim(value, `"'`), hole)
-	if len(pieces) == 1 {
-		return pieces[0] == n.Text()
+	value = strings.Trim(value, `"'`)
+	start, _, hasHole := strings.Cut(value, hole)
+	if !hasHole {
+		return value == n.Text()
 	}
-	return strings.HasPrefix(n.Text(), strings.TrimSpace(pieces[0])) && strings.HasSuffix(n.Text(), strings.TrimSpace(pieces[len(pieces)-1]))
+	end := value[strings.LastIndex(value, hole)+len(hole):]
+	return strings.HasPrefix(n.Text(), strings.TrimSpace(start)) && strings.HasSuffix(n.Text(), strings.TrimSpace(end))
 }
 
 // lineThatPrinted is for text that does not parse. Going back from a line of it, it finds

@@ -1,15 +1,10 @@
 package helm
 
 import (
-	"fmt"
-
-	releaseutil "helm.sh/helm/v4/pkg/release/v1/util"
-
 	"sluice.dev/sluice/internal/doc"
 	"sluice.dev/sluice/internal/findings"
 	"sluice.dev/sluice/internal/kube/hooks"
 	"sluice.dev/sluice/internal/kube/objects"
-	"sluice.dev/sluice/internal/yamlio"
 )
 
 // An output turns what templates print into objects.
@@ -22,35 +17,32 @@ type output struct {
 	found     findings.List
 	// dropped holds the install and upgrade hooks that `hooks: "drop"` leaves out.
 	dropped []*objects.Object
+	// size estimates the memory of all that was added.
+	size int
 }
 
-// add reads the text that a template printed. top is the template's first line.
-func (out *output) add(top doc.Pos, template []byte, text string) {
-	parts := releaseutil.SplitManifests(text)
-	if len(parts) == 0 {
-		return
+// addCRDs adds the objects of a file in crds/.
+func (out *output) addCRDs(read crdFile) {
+	for _, o := range read.objects {
+		out.objects = append(out.objects, o.Clone())
 	}
-	outline := outlineOf(top, string(template))
-	for i := range len(parts) {
-		printed := parts[fmt.Sprint("manifest-", i)] + "\n"
-		documents, err := yamlio.Read(top.File, []byte(printed))
-		if err != nil {
-			mistake := placed(err, top)[0]
-			pos := doc.Pos{File: top.File, Line: lineThatPrinted(string(template), printed, mistake.Line)}
-			out.found = append(out.found, findings.Configf(pos, "What the template prints here, or soon after, does not parse. %s", mistake.Message).
-				WithFix("check the quotes and indentation of what it inserts; `helm template --debug` shows the text"))
-			return
-		}
-		for _, document := range documents {
-			for _, root := range out.withHooks(outline.place(document.Root)) {
-				out.addDocument(root, document)
-			}
-		}
-	}
+	out.found = append(out.found, read.found...)
+	out.size += read.size
 }
 
-// addDocument adds the objects in root, which is printed with the template's positions.
-func (out *output) addDocument(root *doc.Node, printed yamlio.Document) {
+// add adds the objects of a manifest that a template printed.
+func (out *output) add(read printed) {
+	for _, one := range read.documents {
+		for _, root := range out.withHooks(one.root) {
+			out.addDocument(root, one.duplicates)
+		}
+	}
+	out.found = append(out.found, read.mistakes...)
+	out.size += read.size
+}
+
+// addDocument adds the objects in root.
+func (out *output) addDocument(root *doc.Node, duplicates []duplicate) {
 	for _, item := range objects.Unwrap(root) {
 		o, err := objects.New(out.names.Give(item))
 		if err != nil {
@@ -60,14 +52,14 @@ func (out *output) addDocument(root *doc.Node, printed yamlio.Document) {
 		out.objects = append(out.objects, o)
 	}
 	// Helm takes the last of two equal keys, and published charts rely on it.
-	for _, duplicate := range printed.Duplicates {
-		if path, found := printed.Root.PathTo(duplicate.Kept); found {
-			_, pos := root.Lookup(path)
-			finding := findings.Configf(pos, "The chart sets %q twice, and only the last value is kept.", duplicate.Key).WithFix("set it once").AsWarning()
-			finding.Rule, finding.Object, finding.Field = findings.Schema, (&objects.Object{Root: root}).Blame(), path.String()
-			finding.Sensitive = true
-			out.found = append(out.found, finding)
-		}
+	for _, twice := range duplicates {
+		_, pos := root.Lookup(twice.path)
+		finding := findings.Configf(pos, "The chart sets %q twice, and only the last value is kept.", twice.key).WithFix("set it once").AsWarning()
+		finding.Rule = findings.Schema
+		finding.Object = (&objects.Object{Root: root}).Blame()
+		finding.Field = twice.path.String()
+		finding.Sensitive = true
+		out.found = append(out.found, finding)
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"helm.sh/helm/v4/pkg/chart/loader/archive"
 	chart "helm.sh/helm/v4/pkg/chart/v2"
@@ -31,31 +32,42 @@ type reader struct {
 	within []string
 }
 
-func (r *reader) open(name string) ([]file, error) {
+// contents are the files of a chart and of all that it depends on.
+type contents struct {
+	files []file
+	// loaded gives them to Helm's loader, once.
+	loaded func() (*chart.Chart, error)
+}
+
+func contentsOf(files []file) contents {
+	return contents{files, sync.OnceValues(func() (*chart.Chart, error) { return load(files) })}
+}
+
+func (r *reader) open(name string) (contents, error) {
 	resolved, info, err := r.store.Resolve(name)
 	if err != nil {
-		return nil, err
+		return contents{}, err
 	}
 	if !info.IsDir() {
 		data, err := r.store.ReadFile(name)
 		if err != nil {
-			return nil, err
+			return contents{}, err
 		}
 		files, err := r.unpack(r.store.Shown(name), data, 0)
 		if err != nil {
-			return nil, err
+			return contents{}, err
 		}
 		return r.complete(files, "")
 	}
 	if slices.Contains(r.within, resolved) {
-		return nil, findings.Configf(doc.Pos{}, "The chart in %q depends on itself.", name).WithFix("remove one of the dependencies")
+		return contents{}, findings.Configf(doc.Pos{}, "The chart in %q depends on itself.", name).WithFix("remove one of the dependencies")
 	}
 	r.within = append(r.within, resolved)
 	defer func() { r.within = r.within[:len(r.within)-1] }()
 
 	files, err := r.folder(name)
 	if err != nil {
-		return nil, err
+		return contents{}, err
 	}
 	return r.complete(files, name)
 }
@@ -171,10 +183,11 @@ func (r *reader) walk(root, dir string, rules *ignore.Rules, above []string) ([]
 
 // complete adds the dependencies that charts/ lacks, as `helm dependency build` would.
 // dir is the chart's folder, and is empty for an archive.
-func (r *reader) complete(files []file, dir string) ([]file, error) {
-	parent, err := load(files)
+func (r *reader) complete(files []file, dir string) (contents, error) {
+	own := contentsOf(files)
+	parent, err := own.loaded()
 	if err != nil {
-		return nil, err
+		return contents{}, err
 	}
 	vendored := parent.Dependencies()
 	var added []*chart.Chart
@@ -193,9 +206,9 @@ func (r *reader) complete(files []file, dir string) ([]file, error) {
 			missing = append(missing, placed(err, pos)...)
 			continue
 		}
-		sub, err := load(inner)
+		sub, err := inner.loaded()
 		if err != nil {
-			return nil, err
+			return contents{}, err
 		}
 		if !fits(sub) {
 			missing = append(missing, findings.Configf(pos, "The chart needs %s %s, but %s holds %s %s.", wanted.Name, wanted.Version, wanted.Repository, sub.Name(), sub.Metadata.Version).
@@ -203,9 +216,12 @@ func (r *reader) complete(files []file, dir string) ([]file, error) {
 			continue
 		}
 		added = append(added, sub)
-		files = append(files, below(fmt.Sprintf("charts/dependency %d", i), inner)...)
+		files = append(files, below(fmt.Sprintf("charts/dependency %d", i), inner.files)...)
 	}
-	return files, missing.Err()
+	if len(added) == 0 {
+		return own, missing.Err()
+	}
+	return contentsOf(files), missing.Err()
 }
 
 // lockedVersion prefers what Chart.lock chose from a dependency's range.
@@ -220,23 +236,24 @@ func lockedVersion(parent *chart.Chart, wanted *chart.Dependency) string {
 	return wanted.Version
 }
 
-func (r *reader) dependency(parent *chart.Chart, wanted *chart.Dependency, dir string) ([]file, error) {
+func (r *reader) dependency(parent *chart.Chart, wanted *chart.Dependency, dir string) (contents, error) {
 	if scheme, _, _ := strings.Cut(wanted.Repository, "://"); dir != "" && slices.Contains([]string{"https", "http", "oci"}, scheme) {
 		switch data, err := r.store.Fetch(wanted.Repository, wanted.Name, lockedVersion(parent, wanted)); {
 		case err != nil:
-			return nil, err
+			return contents{}, err
 		case data != nil:
-			return r.unpack("chart:"+wanted.Name+".tgz", data, 0)
+			files, err := r.unpack("chart:"+wanted.Name+".tgz", data, 0)
+			return contentsOf(files), err
 		}
 	}
 	written, isLocal := strings.CutPrefix(wanted.Repository, "file://")
 	if !isLocal || dir == "" {
-		return nil, findings.Configf(doc.Pos{}, "The chart depends on %s, which is not in its charts/ folder.", wanted.Name).
+		return contents{}, findings.Configf(doc.Pos{}, "The chart depends on %s, which is not in its charts/ folder.", wanted.Name).
 			WithFix("run `helm dependency build` on the chart, and keep what it puts in charts/")
 	}
 	name, err := r.store.Join(dir, written)
 	if err != nil {
-		return nil, err
+		return contents{}, err
 	}
 	return r.open(name)
 }

@@ -3,6 +3,7 @@ package helm
 import (
 	"bytes"
 	"cmp"
+	"crypto/sha256"
 	"maps"
 	"path"
 	"slices"
@@ -42,9 +43,15 @@ type Release struct {
 }
 
 type renderKey struct {
-	name, namespace, values, hooks, apis, installation string
-	kubernetes                                         int
-	existingSecrets, freshSecrets                      bool
+	chart   *Chart
+	release digest
+}
+
+func (r Release) digest() digest {
+	return sha256.Sum256(doc.List(
+		doc.Strings(r.Name, r.Namespace, r.Hooks, strings.Join(r.APIs, " "), r.installation.key()),
+		r.Values, doc.Int(int64(r.Kubernetes)), doc.Bool(r.ExistingSecrets), doc.Bool(r.FreshSecrets),
+	).AppendKey(nil))
 }
 
 // A result is shared by equal releases, wherever their values were written.
@@ -56,6 +63,8 @@ type result struct {
 	values []valueFinding
 	// refused says that Helm would not get this far. The objects then serve only to find more mistakes.
 	refused bool
+	// size estimates the memory of the objects.
+	size int
 }
 
 // A valueFinding is about the value at path.
@@ -74,11 +83,7 @@ func (c *Chart) Render(release Release) ([]*objects.Object, findings.List) {
 
 func (c *Chart) rendered(release Release) (result, findings.List) {
 	release.Values = cmp.Or(release.Values, doc.Map())
-	key := renderKey{
-		release.Name, release.Namespace, release.Values.String(), release.Hooks, strings.Join(release.APIs, " "),
-		release.installation.key(), release.Kubernetes, release.ExistingSecrets, release.FreshSecrets,
-	}
-	rendered := c.renders.Get(key, func() result { return c.renderReproducibly(release) })
+	rendered := c.renderOnce(release)
 	if rendered.refused {
 		rendered.objects = nil
 		rendered.crds = 0
@@ -91,10 +96,24 @@ func (c *Chart) rendered(release Release) (result, findings.List) {
 	return rendered, found
 }
 
+// renderOnce shares a result between equal releases.
+func (c *Chart) renderOnce(release Release) result {
+	key := renderKey{c, release.digest()}
+	if release.FreshSecrets {
+		return c.shared.fresh.Get(key, func() result { return c.renderReproducibly(release) })
+	}
+	return c.shared.renders.Get(key, func() (result, int) {
+		const leastSize = 4 << 10 // A result with no objects has findings.
+		rendered := c.renderReproducibly(release)
+		return rendered, leastSize + rendered.size
+	})
+}
+
 // render takes the steps of `helm template`, with some of its functions replaced. It goes on past what Helm refuses, to find all of that.
 func (c *Chart) render(release Release, functions template.FuncMap) result {
-	root, err := load(c.files)
+	root, err := c.loaded()
 	if err == nil {
+		root = copyOf(root)
 		err = release.installation.edit(root)
 	}
 	if err != nil {
@@ -145,19 +164,22 @@ func (c *Chart) render(release Release, functions template.FuncMap) result {
 	}
 	out := output{hooks: release.Hooks, installed: release.installation != nil, names: objects.HookNames{}}
 	for _, crds := range crdsOf(root) {
-		read, found := objects.Read(c.at(crds, 1).File, crds)
-		out.objects, out.found = append(out.objects, read...), append(out.found, found...)
+		out.addCRDs(c.readCRDs(crds))
 	}
 	if out.installed {
 		rendered.crds = len(out.objects)
 	}
 	for _, name := range slices.Sorted(maps.Keys(texts)) {
-		if !strings.HasSuffix(name, "NOTES.txt") {
-			out.add(c.at(templates[name], 1), templates[name], texts[name])
+		if strings.HasSuffix(name, "NOTES.txt") {
+			continue
+		}
+		for _, read := range c.readPrinted(templates[name], texts[name]) {
+			out.add(read)
 		}
 	}
 	all, found := out.finish()
 	rendered.objects = all
+	rendered.size = out.size
 	if !rendered.refused { // Otherwise these may only follow from that.
 		rendered.found = append(rendered.found, found...)
 	}

@@ -26,17 +26,17 @@ import (
 func (c *Chart) validate(owner *chart.Chart, values map[string]any, path doc.Path) result {
 	var invalid result
 	if len(owner.Schema) > 0 {
-		schema, outside, err := compile(owner.Schema)
+		schema, err := c.schemas.Get(identity(owner.Schema), func() (compiledSchema, error) { return compile(owner.Schema) })
 		if err != nil {
 			return failed(findings.Configf(c.at(owner.Schema, 1), "The chart's schema cannot be used: %s", text.Sentence(err.Error())).
 				WithFix("correct the schema"))
 		}
-		if outside {
+		if schema.refersOutside {
 			invalid.found = findings.List{findings.Configf(c.at(owner.Schema, 1), "This schema refers to others, which are never fetched, so the values that they cover go unchecked.").
 				WithFix("copy those schemas into the file").AsWarning()}
 		}
 		if failure, ok := errors.AsType[*jsonschema.ValidationError](schema.Validate(values)); ok {
-			invalid.values = violations(failure, schema, values, path)
+			invalid.values = violations(failure, schema.Schema, values, path)
 			slices.SortFunc(invalid.values, func(a, b valueFinding) int { return cmp.Compare(a.Message, b.Message) })
 		}
 	}
@@ -49,12 +49,17 @@ func (c *Chart) validate(owner *chart.Chart, values map[string]any, path doc.Pat
 	return invalid
 }
 
-// compile reads a schema, and says whether it refers to any outside itself.
-func compile(text []byte) (schema *jsonschema.Schema, outside bool, err error) {
+// A compiledSchema is a values.schema.json, without its references to other files if it had any.
+type compiledSchema struct {
+	*jsonschema.Schema
+	refersOutside bool
+}
+
+func compile(text []byte) (schema compiledSchema, err error) {
 	const url = "file:///values.schema.json"
 	parsed, err := jsonschema.UnmarshalJSON(bytes.NewReader(text))
 	if err != nil {
-		return nil, false, err
+		return schema, err
 	}
 	root, _ := parsed.(map[string]any)
 	id, _ := root["$id"].(string)
@@ -62,13 +67,13 @@ func compile(text []byte) (schema *jsonschema.Schema, outside bool, err error) {
 		compiler := jsonschema.NewCompiler()
 		compiler.UseLoader(jsonschema.SchemeURLLoader{}) // It knows no scheme, so it loads nothing.
 		if err := compiler.AddResource(url, parsed); err != nil {
-			return nil, false, err
+			return schema, err
 		}
-		schema, err = compiler.Compile(url)
-		if _, unloaded := errors.AsType[*jsonschema.LoadURLError](err); !unloaded || outside {
-			return schema, outside, err
+		schema.Schema, err = compiler.Compile(url)
+		if _, unloaded := errors.AsType[*jsonschema.LoadURLError](err); !unloaded || schema.refersOutside {
+			return schema, err
 		}
-		outside = true
+		schema.refersOutside = true
 		dropReferences(parsed, strings.TrimSuffix(id, "#")+"#")
 	}
 }

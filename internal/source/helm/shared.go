@@ -1,0 +1,65 @@
+package helm
+
+import (
+	"crypto/sha256"
+	"strings"
+
+	"sluice.dev/sluice/internal/cache/memo"
+)
+
+// The limits on what a [Shared] keeps, in bytes by [sizeOf]. A render counts all its documents, though it shares most of them.
+const (
+	maxRenders   = 256 << 20
+	maxDocuments = 256 << 20
+	maxOutlines  = 64 << 20
+)
+
+// A Shared holds the work that releases have in common, within one bound for all charts. It is safe for concurrent use.
+type Shared struct {
+	renders *memo.Bounded[renderKey, result]
+	// fresh holds the renders with real secrets for good, since a second render would give others.
+	fresh     memo.Value[renderKey, result]
+	documents *memo.Bounded[printedKey, printed]
+	crds      *memo.Bounded[*byte, crdFile]
+	outlines  *memo.Bounded[*byte, *outline]
+}
+
+// NewShared returns a Shared that holds nothing.
+func NewShared() *Shared { return newShared(maxRenders, maxDocuments) }
+
+func newShared(renders, documents int) *Shared {
+	return &Shared{
+		renders:   memo.NewBounded[renderKey, result](renders),
+		documents: memo.NewBounded[printedKey, printed](documents),
+		crds:      memo.NewBounded[*byte, crdFile](documents),
+		outlines:  memo.NewBounded[*byte, *outline](maxOutlines),
+	}
+}
+
+type digest = [sha256.Size]byte
+
+// digestOf hashes a text piece by piece, to spare a copy of megabytes.
+func digestOf(text string) digest {
+	sum := sha256.New()
+	var piece [4 << 10]byte
+	for text != "" {
+		n := copy(piece[:], text)
+		sum.Write(piece[:n])
+		text = text[n:]
+	}
+	return digest(sum.Sum(nil))
+}
+
+// identity tells a chart's file from all others by its first byte. Helm renames files under aliases, but never copies their content.
+func identity(data []byte) *byte {
+	if len(data) == 0 {
+		return nil
+	}
+	return &data[0]
+}
+
+// sizeOf estimates the memory that some YAML takes once it is read.
+func sizeOf(text string) int {
+	const perValue = 128
+	return len(text) + perValue*(1+strings.Count(text, ":")+strings.Count(text, "- "))
+}
