@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"slices"
 	"strconv"
@@ -20,7 +19,6 @@ import (
 	"sluice.dev/sluice/internal/check"
 	"sluice.dev/sluice/internal/credential"
 	"sluice.dev/sluice/internal/findings"
-	"sluice.dev/sluice/internal/fleet/targets"
 	"sluice.dev/sluice/internal/project"
 	"sluice.dev/sluice/internal/render"
 	"sluice.dev/sluice/internal/tree"
@@ -60,17 +58,6 @@ type renderCache struct {
 	kept, tested sync.Map
 }
 
-// A listing is what evaluating a project's environments gave.
-type listing struct {
-	Reads []string
-	// Environments has the zero fingerprint for one with a mistake.
-	Environments map[string]project.Fingerprint
-	// Labels has no entry for an environment with a mistake.
-	Labels map[string]map[string]string
-	// TargetsValid says that no delivery target is malformed or overlaps another.
-	TargetsValid bool
-}
-
 // newCache returns nil if there is no store, or nothing to tell this build's results from another's.
 func newCache(p *project.Project, store *cache.Store) *renderCache {
 	if store == nil {
@@ -82,28 +69,6 @@ func newCache(p *project.Project, store *cache.Store) *renderCache {
 	}
 	toolchain := []string{build, os.Getenv("CUE_REGISTRY"), os.Getenv("CUE_EXPERIMENT"), os.Getenv("CUE_DEBUG")}
 	return &renderCache{store: store, root: p.Root, files: p.Snapshot(), toolchain: strings.Join(toolchain, "\x00")}
-}
-
-// list returns the sorted names of p's environments. It loads p unless c, which may be nil, has a current listing.
-func (c *renderCache) list(p *project.Project) ([]string, error) {
-	if c != nil && c.get(c.key("listing", c.root), &c.listing) && c.hold(c.listing.Reads) {
-		return slices.Sorted(maps.Keys(c.listing.Environments)), nil
-	}
-	if err := p.Load(); err != nil || c == nil {
-		return p.Names(), err
-	}
-	fingerprints := map[string]project.Fingerprint{}
-	labels := map[string]map[string]string{}
-	for _, name := range p.Names() {
-		fingerprints[name] = project.Fingerprint{}
-		if env, err := p.Environment(name); err == nil {
-			fingerprints[name] = env.Fingerprint()
-			labels[name] = env.Labels
-		}
-	}
-	c.listing = listing{Environments: fingerprints, Labels: labels, TargetsValid: len(targets.Check(p, p.Names())) == 0, Reads: c.keep(p.Listed)}
-	c.put(c.key("listing", c.root), c.listing)
-	return p.Names(), nil
 }
 
 // A record is what the cache knows of one environment's render. It holds no value from any object.

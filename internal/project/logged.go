@@ -2,14 +2,12 @@ package project
 
 import (
 	"bytes"
-	"crypto/sha256"
-	"encoding/hex"
 	"io/fs"
 	"path"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
+	"sync"
 
 	"cuelang.org/go/cue/ast"
 	"cuelang.org/go/cue/build"
@@ -20,40 +18,15 @@ import (
 	"sluice.dev/sluice/internal/yamlio"
 )
 
-// A Fingerprint sums up an environment as its CUE evaluates. Equal Data, with equal files read, renders equal bytes.
-type Fingerprint struct {
-	Data string
-	// Lines changes when a value moves within Files, which are those that the environment is written in.
-	Lines string
-	Files []string
-}
-
-// Fingerprint returns e's.
-func (e *Environment) Fingerprint() Fingerprint {
-	var lines []byte
-	var files []string
-	for pos := range e.stated.Positions() {
-		i := slices.Index(files, pos.File)
-		if i < 0 {
-			i = len(files)
-			files = append(files, pos.File)
-		}
-		lines = strconv.AppendInt(append(strconv.AppendInt(append(lines, ' '), int64(i), 10), ':'), int64(pos.Line), 10)
-	}
-	sum := func(text []byte) string {
-		digest := sha256.Sum256(text)
-		return hex.EncodeToString(digest[:16])
-	}
-	return Fingerprint{Data: sum(e.stated.AppendKey(nil)), Lines: sum(append(lines, strings.Join(files, "\x00")...)), Files: files}
-}
-
 // CUE reads the disk itself. So what a package depends on is asked again through a log, erring on the side of more.
 
 // logParsing returns a parser that records each file, and spoils the log if one was edited after CUE read it.
-func (m *module) logParsing(log *reads.Log) func(string, any, parser.Config) (*ast.File, error) {
+// It puts the project's texts in texts, by CUE's names for them.
+func (m *module) logParsing(log *reads.Log, texts *sync.Map) func(string, any, parser.Config) (*ast.File, error) {
 	return func(file string, source any, config parser.Config) (*ast.File, error) {
 		if text, ok := source.([]byte); ok && m.overlay[file] == nil {
 			if name, inside := m.inProject(file); inside {
+				texts.Store(file, text)
 				if stored, _ := fs.ReadFile(log, name); !decodesTo(stored, text) {
 					log.Spoil()
 				}

@@ -104,6 +104,8 @@ type cuePackage struct {
 	outline *outline
 	pos     doc.Pos
 	size    int64 // of its files, in bytes
+	// texts has the bytes of each of the project's files that CUE parsed, by CUE's name for it.
+	texts *sync.Map
 	// constants is set for a bundle, which is evaluated many times.
 	constants *constants
 	// reads has the project's files that it depends on. It may be nil for another module's package.
@@ -126,7 +128,9 @@ func (m *module) compileEdited(dir string, edit func([]*ast.File)) (*cuePackage,
 		return nil, err
 	}
 	config := m.loadConfig()
-	config.Overlay, config.ParseFile = m.overlayFor(log, dir), m.logParsing(log)
+	texts := new(sync.Map)
+	config.Overlay = m.overlayFor(log, dir)
+	config.ParseFile = m.logParsing(log, texts)
 	instance := load.Instances([]string{"./" + m.belowTop(dir)}, config)[0]
 	if instance.Err != nil {
 		return nil, m.explain(instance.Err, where)
@@ -135,7 +139,7 @@ func (m *module) compileEdited(dir string, edit func([]*ast.File)) (*cuePackage,
 	if err != nil {
 		return nil, err
 	}
-	pkg := &cuePackage{module: m, dir: dir, size: size, outline: outlineOf(instance.Files), pos: where.pos}
+	pkg := &cuePackage{module: m, dir: dir, size: size, texts: texts, outline: outlineOf(instance.Files), pos: where.pos}
 	if m.root != "" {
 		m.logPackage(log, instance)
 		pkg.reads = log

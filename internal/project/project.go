@@ -36,8 +36,10 @@ type Project struct {
 	// Listed has the files that the environments' CUE depends on, once it is loaded. Every render depends on those in Common.
 	Listed, Common *reads.Log
 
-	module       *module
-	catalog      *module
+	module  *module
+	catalog *module
+	// listing is the package of the environments.
+	listing      *cuePackage
 	environments map[string]func() (*Environment, error)
 	bundles      memo.Values[string, *compiledBundle, error]
 	lineTables   sync.Map // file name to *token.File
@@ -85,6 +87,7 @@ func (p *Project) evaluateEnvironments() error {
 	if err != nil {
 		return err
 	}
+	p.listing = pkg
 	p.Listed = pkg.reads
 	defer pkg.watch()()
 	if err := pkg.checkTopLevel([]string{environmentsField}); err != nil {

@@ -14,6 +14,25 @@ type Set struct {
 	Digest string
 }
 
+// Without returns the set's text without the content of some files, and whether the set can hold at all.
+func (s *Set) Without(files []string) (text []byte, canHold bool) {
+	omitted := map[string]bool{}
+	for _, name := range files {
+		omitted[strconv.Quote(name)+"\n"] = true
+	}
+	for line := range strings.Lines(string(s.Text)) {
+		question, rest, _ := strings.Cut(line, " ")
+		answer, quoted, _ := strings.Cut(rest, " ")
+		if answer == unknowable {
+			return nil, false
+		}
+		if question != askOpen || !omitted[quoted] {
+			text = append(text, line...)
+		}
+	}
+	return text, true
+}
+
 // Hold asks fsys the questions in a set's text again, and reports whether every answer is the same.
 func Hold(fsys fs.FS, text []byte) bool {
 	again := NewLog(fsys)
