@@ -27,6 +27,7 @@ they tell Flux, Argo CD or k3s to apply.
 --against adds the rules about upgrades. It takes a folder of environments such as golden,
 git:REV (golden/ at that revision), published, or a location. With -f it takes a path or git:REV.`,
 		Example: `  sluice check --against git:origin/main
+  sluice check --watch
   sluice check prod --kubernetes 1.35
   helm template my-release ./chart | sluice check -f - --platform openshift --kubernetes 1.33
   sluice check -f clusters/prod --follow --platform eks --kubernetes 1.34

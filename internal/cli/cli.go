@@ -31,6 +31,8 @@ type app struct {
 	// terminal is standard error if that can show progress, and otherwise nil.
 	terminal *os.File
 	started  time.Time
+	// args is the command line, which each round of a watch runs again.
+	args []string
 
 	dir      string
 	output   format
@@ -67,6 +69,9 @@ func Main(version string, args []string) int {
 	}
 	err := a.execute(ctx, args)
 	a.programs.Wait()
+	if code, isSilent := errors.AsType[silentExit](err); isSilent {
+		return int(code)
+	}
 	if err != nil && ctx.Err() != nil {
 		err = errors.New("interrupted")
 		if a.terminal != nil {
@@ -84,6 +89,7 @@ func (a *app) execute(ctx context.Context, args []string) (err error) {
 	}()
 	root := a.rootCommand()
 	root.SetArgs(args)
+	a.args = args
 	a.output = formatIn(root, args) // So that even a mistyped flag is reported as JSON.
 	limits, err := watchdog.LimitsFrom(os.Getenv)
 	if err != nil {
@@ -151,6 +157,7 @@ Exit codes: 0 is fine, 1 is error findings or differences, 2 is wrong usage or a
 	root.AddCommand(a.promoteCommand(), a.rollbackCommand(), a.resumeCommand(), a.statusCommand(), a.waitCommand())
 	root.AddCommand(a.secretsCommand())
 	a.addSelectorFlags(root)
+	a.addWatchFlags(root)
 	explainCompletion(root)
 	return root
 }

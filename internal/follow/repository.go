@@ -36,14 +36,11 @@ type Repository struct {
 // OpenRepository returns the checkout around a path, and the path from its top. Where there is none, the working
 // directory stands for it if it holds the path, and otherwise the path's own folder does.
 func OpenRepository(ctx context.Context, name string) (Repository, string, error) {
-	full, err := filepath.Abs(name)
-	if err == nil {
-		full, err = filepath.EvalSymlinks(full)
-	}
+	top, full, err := Locate(name)
 	if err != nil {
 		return Repository{}, "", err
 	}
-	r := Repository{Dir: topOf(full), revisions: new(memo.Values[string, fs.FS, error])}
+	r := Repository{Dir: top, revisions: new(memo.Values[string, fs.FS, error])}
 	r.FS = os.DirFS(r.Dir)
 	r.Prefix = strings.TrimSuffix(filepath.ToSlash(r.Dir), "/") + "/"
 	// Without git, or outside a checkout, only the root's own objects say which source this is.
@@ -56,6 +53,18 @@ func OpenRepository(ctx context.Context, name string) (Repository, string, error
 	r.branch = strings.TrimSpace(string(branch))
 	inside, err := filepath.Rel(r.Dir, full)
 	return r, filepath.ToSlash(inside), err
+}
+
+// Locate returns the top of the repository that [OpenRepository] opens for a path, and the path. Both are absolute, and without links.
+func Locate(name string) (top, full string, err error) {
+	full, err = filepath.Abs(name)
+	if err == nil {
+		full, err = filepath.EvalSymlinks(full)
+	}
+	if err != nil {
+		return "", "", err
+	}
+	return topOf(full), full, nil
 }
 
 func topOf(full string) string {

@@ -54,3 +54,11 @@ func ReadPath(name string) ([]*objects.Object, findings.List, error) {
 	all, found := read(newFiles(disk, volume), inside)
 	return all, found, nil
 }
+
+// GlobFolder returns the folder that holds all that a glob can match. A path without wildcards stays as it is.
+func GlobFolder(glob string) string {
+	for strings.ContainsAny(glob, wildcards) {
+		glob = filepath.Dir(glob)
+	}
+	return glob
+}

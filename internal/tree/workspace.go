@@ -21,6 +21,15 @@ const (
 	asideName = workName + "/aside"
 )
 
+// IsWorkspace reports whether a name is one that a folder of trees holds only while a run writes to it.
+func IsWorkspace(name string) bool { return name == lockName || name == workName }
+
+// IsWritten reports whether an entry in a folder of trees is Sluice's own: a tree, or part of a run's workspace.
+func IsWritten(entry string) bool {
+	_, err := os.Lstat(filepath.Join(entry, MarkerName))
+	return err == nil || IsWorkspace(filepath.Base(entry))
+}
+
 // The umask narrows these.
 const (
 	folderMode = 0o777

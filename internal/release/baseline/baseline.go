@@ -57,6 +57,11 @@ func Open(ctx context.Context, root, base string, options publish.Options, rende
 	}
 }
 
+// IsFolder reports whether [Open] takes a BASE for the path of a folder.
+func IsFolder(base string) bool {
+	return base != "published" && !isLocation(base) && !strings.HasPrefix(base, "git:") && !strings.HasPrefix(base, "env:")
+}
+
 func isLocation(base string) bool {
 	return strings.HasPrefix(base, "git+") || strings.Contains(base, "://")
 }
