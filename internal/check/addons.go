@@ -26,8 +26,8 @@ func (x *index) runnerOf(names ...string) *workload {
 	return nil
 }
 
-// istiod returns the container of Istio's control plane, or nil if it is not in sight.
-func (x *index) istiod() *doc.Node {
+// findIstiod returns the container of Istio's control plane, or nil if it is not in sight.
+func findIstiod(x *index) *doc.Node {
 	for _, w := range x.allWorkloads() {
 		if w.labels.Get("app").Str() == "istiod" {
 			return w.pod.Get("containers").Find("name", "discovery")

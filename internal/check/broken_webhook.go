@@ -95,7 +95,7 @@ func mayBePatched(x *index, o *objects.Object) bool {
 	return slices.ContainsFunc(x.allWorkloads(), func(w *workload) bool {
 		return slices.ContainsFunc([]string{"patch", "update"}, func(verb string) bool {
 			request := rbac.Request{Verb: verb, Group: o.GroupKind().Group, Resource: kinds.Plural(o.Kind()), Name: o.Name()}
-			return x.rbac().Allows(rbac.AccountOf(w.Object), request) != rbac.No
+			return x.rbac().Allows(w.account(), request) != rbac.No
 		})
 	})
 }

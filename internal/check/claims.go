@@ -66,7 +66,7 @@ func claimsOf(x *index) (all []claim) {
 			all = append(all, newClaim(x, o, o.Root))
 		}
 	}
-	scale := newScaling(x)
+	scale := x.scaling()
 	for _, w := range x.allWorkloads() {
 		add := func(template *doc.Node, count int64) {
 			c := newClaim(x, w.Object, template)
@@ -119,6 +119,12 @@ func claimsMountedBy(x *index, w *workload) (all []mountedClaim) {
 	return all
 }
 
-func (x *index) hasVolumeOfClass(class string) bool {
-	return slices.ContainsFunc(x.ofKind("", "PersistentVolume"), func(v *objects.Object) bool { return referenceClassOf(v.Root).Str() == class })
+func (x *index) hasVolumeOfClass(class string) bool { return x.volumeClasses()[class] }
+
+func classesOfVolumes(x *index) map[string]bool {
+	classes := map[string]bool{}
+	for _, volume := range x.ofKind("", "PersistentVolume") {
+		classes[referenceClassOf(volume.Root).Str()] = true
+	}
+	return classes
 }

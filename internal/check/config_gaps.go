@@ -49,7 +49,7 @@ func (c *configCheck) gap(in configContainer, n configPath) (configGap, bool) {
 			return gap, true
 		}
 	}
-	content := c.content(in.w, mount.volume)
+	content := c.volumeContent(in.w, mount.volume)
 	if !content.closed || content.has(name) || mount.at.Get("subPathExpr").IsSet() {
 		return configGap{}, false
 	}
@@ -91,7 +91,7 @@ func (c *configCheck) folderGap(in configContainer, n configPath, from configMou
 		return configGap{}, false
 	}
 	for _, m := range in.mounts {
-		for _, f := range c.content(in.w, m.volume).files {
+		for _, f := range c.volumeContent(in.w, m.volume).files {
 			actual := configPathOf(m, f)
 			if actual == "" || m.at == from.at && f.name == self.name {
 				continue
@@ -107,7 +107,7 @@ func (c *configCheck) folderGap(in configContainer, n configPath, from configMou
 
 // lacking explains a name that a volume does not have.
 func (c *configCheck) lacking(in configContainer, m *configMount, name string) configGap {
-	content := c.content(in.w, m.volume)
+	content := c.volumeContent(in.w, m.volume)
 	names := content.names()
 	gap := configGap{why: fmt.Sprintf("the volume %s holds no files", m.at.Get("name").Str()), certain: true, fix: "add a file " + name + " to the volume"}
 	if len(content.sources) > 0 {
@@ -135,14 +135,14 @@ func (c *configCheck) lacking(in configContainer, m *configMount, name string) c
 func (c *configCheck) misplaced(in configContainer, file, why string) (configGap, bool) {
 	base := path.Base(file)
 	for _, m := range in.mounts {
-		for _, f := range c.content(in.w, m.volume).files {
+		for _, f := range c.volumeContent(in.w, m.volume).files {
 			if actual := configPathOf(m, f); actual != "" && (path.Base(actual) == base || f.key == base) {
 				return configGap{why: why + ", and the file is mounted at " + actual, fix: "use " + actual + ", or move the mount"}, true
 			}
 		}
 	}
 	for _, volume := range in.w.pod.Get("volumes").Items() {
-		if c.content(in.w, volume).has(base) {
+		if c.volumeContent(in.w, volume).has(base) {
 			name := volume.Get("name").Str()
 			return configGap{why: why + ", though the pod's volume " + name + " holds " + base, fix: fmt.Sprintf("mount the volume %s at %s in this container", name, path.Dir(file))}, true
 		}
@@ -168,7 +168,7 @@ func (c *configCheck) idleHolder(w *workload, key string, unmounted bool) (objec
 		}
 		for _, other := range c.workloads {
 			for _, volume := range other.pod.Get("volumes").Items() {
-				for _, id := range c.content(other, volume).sources {
+				for _, id := range c.volumeContent(other, volume).sources {
 					c.used[id] = true
 				}
 			}

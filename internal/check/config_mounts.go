@@ -18,14 +18,24 @@ type configMount struct {
 	dir, subPath string
 }
 
-func configMountsOf(pod, c *doc.Node) (mounts []configMount) {
-	for _, at := range c.Get("volumeMounts").Items() {
-		mounts = append(mounts, configMount{
-			at: at, volume: pod.Get("volumes").Find("name", at.Get("name").Str()),
-			dir: path.Clean(at.Get("mountPath").Str()), subPath: at.Get("subPath").Str(),
-		})
+// mountsKey is the key under which a pod remembers the mounts of one of its containers.
+type mountsKey struct{ container *doc.Node }
+
+// configMountsOf returns a container's mounts. The caller must not change them.
+func configMountsOf(pod, c *doc.Node) []configMount {
+	written := c.Get("volumeMounts").Items()
+	if len(written) == 0 {
+		return nil
 	}
-	return mounts
+	return doc.Derive(pod, mountsKey{c}, func() (mounts []configMount) {
+		for _, at := range written {
+			mounts = append(mounts, configMount{
+				at: at, volume: pod.Get("volumes").Find("name", at.Get("name").Str()),
+				dir: path.Clean(at.Get("mountPath").Str()), subPath: at.Get("subPath").Str(),
+			})
+		}
+		return mounts
+	})
 }
 
 // coveringMount returns the deepest mount that a path lies in, and the path within its volume.
@@ -82,8 +92,19 @@ type configVolume struct {
 	absent []objects.ID
 }
 
+type volumeKey struct {
+	namespace string
+	volume    *doc.Node
+}
+
+// volumeContent returns what one of w's volumes holds. The caller must not change it.
 func (p *providers) volumeContent(w *workload, volume *doc.Node) *configVolume {
+	key := volumeKey{w.Namespace(), volume}
+	if content := p.volumes[key]; content != nil {
+		return content
+	}
 	content := &configVolume{}
+	p.volumes[key] = content
 	sources := volume.Get("projected", "sources").Items()
 	if volume.Get("configMap").IsSet() || volume.Get("secret").IsSet() || volume.Get("downwardAPI").IsSet() {
 		sources = []*doc.Node{volume}
@@ -119,9 +140,9 @@ func (p *providers) addConfigSource(content *configVolume, id objects.ID, source
 		content.absent = append(content.absent, id)
 		return
 	}
-	from := &configSource{id, held}
 	// A missing object or key that is not optional is a missing reference, and is not reported again.
 	if items := source.Get("items").Items(); len(items) > 0 {
+		from := &configSource{id, held}
 		for _, item := range items {
 			if key := item.Get("key").Str(); !optional || !found || held.mayHold(key) {
 				content.files = append(content.files, configFile{path.Clean(item.Get("path").Str()), key, from, item.Get("mode")})
@@ -130,11 +151,27 @@ func (p *providers) addConfigSource(content *configVolume, id objects.ID, source
 		return
 	}
 	content.closed = content.closed && found && !held.open
-	keys := held.keys()
-	content.files = slices.Grow(content.files, len(keys))
-	for _, key := range keys {
-		content.files = append(content.files, configFile{name: key, key: key, from: from})
+	if files := p.filesOf(id, held); len(content.files) == 0 {
+		content.files = files
+	} else {
+		content.files = append(content.files, files...)
 	}
+}
+
+// filesOf returns a file for each known key of a Secret or ConfigMap. The caller may only append to them.
+func (p *providers) filesOf(id objects.ID, held provision) []configFile {
+	files, known := p.files[id]
+	if known {
+		return files
+	}
+	from := &configSource{id, held}
+	keys := held.keys()
+	files = make([]configFile, len(keys))
+	for i, key := range keys {
+		files[i] = configFile{name: key, key: key, from: from}
+	}
+	p.files[id] = files
+	return files
 }
 
 // has reports whether a name is one of the volume's files or folders.

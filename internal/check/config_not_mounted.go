@@ -22,7 +22,7 @@ var configNotMountedRule = Rule{
 
 // configNotMounted finds a flag, variable or setting that names a file which no mount supplies.
 func configNotMounted(x *index) {
-	c := &configCheck{providers: x.provided(), volumes: map[configVolumeKey]*configVolume{}, settings: map[*doc.Node][]configPath{}, said: map[configSaid]bool{}}
+	c := &configCheck{providers: x.provided(), said: map[configSaid]bool{}}
 	for _, w := range x.workloads {
 		if !x.unreadable[w.Object] && !w.IsOperatorPod() {
 			for container := range objects.Containers(w.pod) {
@@ -34,18 +34,14 @@ func configNotMounted(x *index) {
 
 type configCheck struct {
 	*providers
-	volumes  map[configVolumeKey]*configVolume
-	settings map[*doc.Node][]configPath
-	said     map[configSaid]bool
+	said map[configSaid]bool
 	// idle holds the Secrets and ConfigMaps by namespace and key, and used those that some pod mounts. Both are filled on demand.
 	idle map[[2]string][]objects.ID
 	used map[objects.ID]bool
 }
 
-type configVolumeKey struct {
-	w      *workload
-	volume *doc.Node
-}
+// pathsKey is the key under which a file remembers its [configSettings].
+type pathsKey struct{ decoded bool }
 
 type configSaid struct {
 	about *objects.Object
@@ -64,14 +60,6 @@ type configGap struct {
 	certain  bool
 }
 
-func (c *configCheck) content(w *workload, volume *doc.Node) *configVolume {
-	key := configVolumeKey{w, volume}
-	if c.volumes[key] == nil {
-		c.volumes[key] = c.volumeContent(w, volume)
-	}
-	return c.volumes[key]
-}
-
 func (c *configCheck) fail(in configContainer, at *doc.Node, file, message string, gap configGap) {
 	if said := (configSaid{in.w.Object, file}); !c.said[said] {
 		c.said[said] = true
@@ -86,7 +74,7 @@ func (c *configCheck) container(in configContainer) {
 		return slices.ContainsFunc(paths, func(n configPath) bool { return n.file == file })
 	}
 	for _, m := range in.mounts {
-		content := c.content(in.w, m.volume)
+		content := c.volumeContent(in.w, m.volume)
 		if m.subPath != "" && content.closed && len(content.absent) == 0 && !content.has(path.Clean(m.subPath)) {
 			c.missingSubPath(in, m, slices.ContainsFunc(paths, func(n configPath) bool { return n.file == m.dir && !n.scripted }))
 		}
@@ -109,7 +97,7 @@ func (c *configCheck) container(in configContainer) {
 		}
 	}
 	for _, m := range in.mounts {
-		for _, f := range c.content(in.w, m.volume).files {
+		for _, f := range c.volumeContent(in.w, m.volume).files {
 			c.inside(in, m, f, named)
 		}
 	}
@@ -119,7 +107,7 @@ func (c *configCheck) container(in configContainer) {
 // missingSubPath reports a subPath that is no file of its volume. Charts also mount optional files in this way,
 // so it is an error only if the container is told to read the file, or the volume has one that no mount shows.
 func (c *configCheck) missingSubPath(in configContainer, m configMount, named bool) {
-	content := c.content(in.w, m.volume)
+	content := c.volumeContent(in.w, m.volume)
 	gap := c.lacking(in, &m, path.Clean(m.subPath))
 	hasUnmounted := slices.ContainsFunc(content.files, func(f configFile) bool {
 		return path.Ext(f.name) == path.Ext(m.subPath) && !in.w.pod.Any(func(n *doc.Node) bool { return n.Str() == f.name })
@@ -151,12 +139,7 @@ func (c *configCheck) inside(in configContainer, m configMount, f configFile, na
 	if mounted == "" || !read && len(text) > maxUnnamedConfig {
 		return
 	}
-	settings, scanned := c.settings[at]
-	if !scanned {
-		settings = configSettings(text)
-		c.settings[at] = settings
-	}
-	for _, n := range settings {
+	for _, n := range doc.Derive(at, pathsKey{decoded: text != at.Str()}, func() []configPath { return configSettings(text) }) {
 		var gap configGap
 		var missing bool
 		if n.folder {
@@ -183,7 +166,7 @@ func (c *configCheck) inside(in configContainer, m configMount, f configFile, na
 func (c *configCheck) otherContainerHas(in configContainer, n configPath) bool {
 	for other := range objects.Containers(in.w.pod) {
 		if mount, name := coveringMount(configMountsOf(in.w.pod, other), n.file); other != in.spec && mount != nil {
-			if content := c.content(in.w, mount.volume); !content.closed || content.has(name) {
+			if content := c.volumeContent(in.w, mount.volume); !content.closed || content.has(name) {
 				return true
 			}
 		}

@@ -28,7 +28,7 @@ var mainListenerWords = []string{
 
 func (x *index) listenersOf(w *workload) (listeners []statedListener) {
 	for _, c := range w.pod.Get("containers").Items() {
-		for _, setting := range x.settingsOf(w, c) {
+		for _, setting := range x.networkSettings(w, c) {
 			if listener, states := listenerIn(setting); states {
 				listeners = append(listeners, listener)
 			}

@@ -46,7 +46,7 @@ func (x *index) settingsOf(w *workload, container *doc.Node) []containerSetting 
 	key := settingsKey{w, container}
 	settings, read := x.settings[key]
 	if !read {
-		settings = slices.Concat(x.variableSettings(w, container), argumentSettings(w, container), x.fileSettings(w, container))
+		x.eachSheet(w, container, func(sheet settingSheet, holder *objects.Object) { settings = appendHeld(settings, sheet.all, holder) })
 		x.settings[key] = settings
 	}
 	return settings
@@ -57,34 +57,123 @@ type settingsKey struct {
 	container *doc.Node
 }
 
-func (x *index) variableSettings(w *workload, container *doc.Node) (settings []containerSetting) {
-	variables := container.Get("env")
-	for _, source := range container.Get("envFrom").Items() {
-		config := x.find("", "ConfigMap", w.Namespace(), source.Get("configMapRef", "name").Str())
-		if config == nil {
-			continue
-		}
-		for _, field := range config.Get("data").Fields() {
-			if name := source.Get("prefix").Str() + field.Key; variables.Find("name", name) == nil {
-				settings = append(settings, containerSetting{name, field.Value.Text(), fromVariable, config, field.Value})
-			}
+// A settingSheet holds the settings that one node gives. Environments share it, so its settings name no holder.
+type settingSheet struct {
+	all []containerSetting
+	// network holds those that [isNetworkSetting].
+	network []containerSetting
+}
+
+func newSheet(all []containerSetting) settingSheet {
+	sheet := settingSheet{all: all}
+	for _, setting := range all {
+		if isNetworkSetting(setting) {
+			sheet.network = append(sheet.network, setting)
 		}
 	}
-	for _, variable := range variables.Items() {
-		holder := w.Object
-		at := variable.Get("value")
-		if ref := variable.Get("valueFrom", "configMapKeyRef"); ref != nil {
-			holder = x.find("", "ConfigMap", w.Namespace(), ref.Get("name").Str())
-			if holder != nil {
-				at = holder.Get("data", ref.Get("key").Str())
-			}
-		}
-		if at != nil && holder != nil {
-			value, _ := launchValue(w, container, at.Text())
-			settings = append(settings, containerSetting{variable.Get("name").Str(), value, fromVariable, holder, at})
-		}
+	return sheet
+}
+
+func appendHeld(settings, more []containerSetting, holder *objects.Object) []containerSetting {
+	for _, setting := range more {
+		setting.holder = holder
+		settings = append(settings, setting)
 	}
 	return settings
+}
+
+// eachSheet visits a container's variables, arguments and files, in that order, with the object in which they are written.
+func (x *index) eachSheet(w *workload, container *doc.Node, visit func(sheet settingSheet, holder *objects.Object)) {
+	for _, source := range container.Get("envFrom").Items() {
+		if config := x.find("", "ConfigMap", w.Namespace(), source.Get("configMapRef", "name").Str()); config != nil {
+			visit(importedSheet(config.Get("data"), source.Get("prefix").Str(), container.Get("env")), config)
+		}
+	}
+	own := ownSheetsOf(w, container)
+	if own.readsConfigMap {
+		for _, variable := range container.Get("env").Items() {
+			if at, holder := x.valueOfVariable(w, variable); at != nil {
+				visit(newSheet([]containerSetting{variableSetting(w, container, variable, at)}), holder)
+			}
+		}
+	} else {
+		visit(own.variables, w.Object)
+	}
+	visit(own.arguments, w.Object)
+	for _, mount := range configMountsOf(w.pod, container) {
+		if config := x.find("", "ConfigMap", w.Namespace(), mount.volume.Get("configMap", "name").Str()); config != nil {
+			visit(mountedSheet(config.Get("data"), mount), config)
+		}
+	}
+}
+
+// importedAs is the prefix under which envFrom makes variables of a ConfigMap's data.
+type importedAs string
+
+// importedSheet leaves out the keys that the container's own variables replace.
+func importedSheet(data *doc.Node, prefix string, variables *doc.Node) settingSheet {
+	sheet := doc.Derive(data, importedAs(prefix), func() settingSheet {
+		var all []containerSetting
+		for _, field := range data.Fields() {
+			all = append(all, containerSetting{name: prefix + field.Key, value: field.Value.Text(), source: fromVariable, at: field.Value})
+		}
+		return newSheet(all)
+	})
+	replaces := func(variable *doc.Node) bool {
+		key, prefixed := strings.CutPrefix(variable.Get("name").Str(), prefix)
+		return prefixed && data.Get(key) != nil
+	}
+	if !slices.ContainsFunc(variables.Items(), replaces) {
+		return sheet
+	}
+	return newSheet(slices.DeleteFunc(slices.Clone(sheet.all), func(s containerSetting) bool { return variables.Find("name", s.name) != nil }))
+}
+
+// ownSheets holds what is written in a container itself. If readsConfigMap, some variables are missing.
+type ownSheets struct {
+	variables, arguments settingSheet
+	readsConfigMap       bool
+}
+
+// inNamespace is the namespace that a container's variables may expand to, or "" if none does.
+type inNamespace string
+
+func ownSheetsOf(w *workload, container *doc.Node) *ownSheets {
+	var key inNamespace
+	if holdsOf(container, "names its namespace", func(c *doc.Node) bool { return c.Get("env").Holds("metadata.namespace") }) {
+		key = inNamespace(w.Namespace())
+	}
+	return doc.Derive(container, key, func() *ownSheets {
+		own := &ownSheets{arguments: newSheet(argumentSettings(w, container))}
+		var variables []containerSetting
+		for _, variable := range container.Get("env").Items() {
+			if variable.Get("valueFrom", "configMapKeyRef") != nil {
+				own.readsConfigMap = true
+			} else if at := variable.Get("value"); at != nil {
+				variables = append(variables, variableSetting(w, container, variable, at))
+			}
+		}
+		own.variables = newSheet(variables)
+		return own
+	})
+}
+
+// valueOfVariable returns where a variable's value is written, or nil.
+func (x *index) valueOfVariable(w *workload, variable *doc.Node) (at *doc.Node, holder *objects.Object) {
+	ref := variable.Get("valueFrom", "configMapKeyRef")
+	if ref == nil {
+		return variable.Get("value"), w.Object
+	}
+	config := x.find("", "ConfigMap", w.Namespace(), ref.Get("name").Str())
+	if config == nil {
+		return nil, nil
+	}
+	return config.Get("data", ref.Get("key").Str()), config
+}
+
+func variableSetting(w *workload, container, variable, at *doc.Node) containerSetting {
+	value, _ := launchValue(w, container, at.Text())
+	return containerSetting{name: variable.Get("name").Str(), value: value, source: fromVariable, at: at}
 }
 
 func argumentSettings(w *workload, container *doc.Node) (settings []containerSetting) {
@@ -94,7 +183,7 @@ func argumentSettings(w *workload, container *doc.Node) (settings []containerSet
 			source = fromScript
 		}
 		value, _ = launchValue(w, container, value)
-		settings = append(settings, containerSetting{name, value, source, w.Object, at})
+		settings = append(settings, containerSetting{name: name, value: value, source: source, at: at})
 	}
 	for flag := range launchFlags(container) {
 		add(flag.name, flag.value, flag.at)
@@ -110,26 +199,30 @@ func argumentSettings(w *workload, container *doc.Node) (settings []containerSet
 // maxSettingsFile leaves out dashboards and other large files, which hold data and not settings.
 const maxSettingsFile = 32 << 10
 
-func (x *index) fileSettings(w *workload, container *doc.Node) (settings []containerSetting) {
-	for _, mount := range configMountsOf(w.pod, container) {
-		config := x.find("", "ConfigMap", w.Namespace(), mount.volume.Get("configMap", "name").Str())
-		if config == nil {
-			continue
-		}
-		items := mount.volume.Get("configMap", "items")
-		for _, file := range config.Get("data").Fields() {
+// mountedAs says which keys of a ConfigMap's data a mount shows: those of some items, as JSON, or else the one of a subPath, or all.
+type mountedAs struct{ items, subPath string }
+
+func mountedSheet(data *doc.Node, mount configMount) settingSheet {
+	items := mount.volume.Get("configMap", "items")
+	key := mountedAs{subPath: mount.subPath}
+	if items.Len() > 0 {
+		key = mountedAs{items: items.String()}
+	}
+	return doc.Derive(data, key, func() settingSheet {
+		var all []containerSetting
+		for _, file := range data.Fields() {
 			mounted := items.Find("key", file.Key) != nil || items.Len() == 0 && (mount.subPath == "" || mount.subPath == file.Key)
 			if !mounted || len(file.Value.Str()) > maxSettingsFile {
 				continue
 			}
 			for line := range strings.Lines(file.Value.Str()) {
 				if name, value := splitSettingLine(line); name != "" || value != "" {
-					settings = append(settings, containerSetting{name, value, fromFile, config, file.Value})
+					all = append(all, containerSetting{name: name, value: value, source: fromFile, at: file.Value})
 				}
 			}
 		}
-	}
-	return settings
+		return newSheet(all)
+	})
 }
 
 // splitSettingLine reads "name: value", "name = value" and "name value;". A comment has neither part.

@@ -31,11 +31,7 @@ func containerStart(x *index) {
 		}
 		for spec := range objects.Containers(w.pod) {
 			c := startingContainer{x.provided(), configContainer{w, spec, configMountsOf(w.pod, spec)}}
-			c.probes()
-			c.commands()
-			c.writes()
-			c.imageNeeds()
-			c.heap()
+			c.judge()
 		}
 		sharedPorts(x, w)
 	}
@@ -44,6 +40,29 @@ func containerStart(x *index) {
 type startingContainer struct {
 	*providers
 	configContainer
+}
+
+// writesKey is a container of a pod, and whether that is a Job's.
+type writesKey struct {
+	container *doc.Node
+	isJob     bool
+}
+
+func (c startingContainer) judge() {
+	c.probes()
+	if holdsOf(c.spec, "runs a program of its choice", runsOwnProgram) {
+		c.commands()
+	} else {
+		unlessSound(c.index, c.spec, topic("arguments"), c.commands)
+	}
+	unlessSound(c.index, c.w.pod, writesKey{c.spec, c.w.Is("batch", "Job")}, c.writes)
+	c.imageNeeds()
+	unlessSound(c.index, c.spec, topic("heap"), c.heap)
+}
+
+// runsOwnProgram reports whether a container, a probe or a hook names a program, which may be a mounted file.
+func runsOwnProgram(container *doc.Node) bool {
+	return container.Get("command").Len() > 0 || len(probeAndHookCommands(container)) > 0
 }
 
 // fail reports an error, or a warning if it is not certain or the workload is only a template for now.

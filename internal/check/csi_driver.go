@@ -122,7 +122,7 @@ func (p provisionerNames) meantBy(named string) string {
 
 // unservedVolumes finds an inline volume that its driver does not offer.
 func unservedVolumes(x *index, o *objects.Object) {
-	for _, ref := range refs.Of(o) {
+	for _, ref := range x.referencesOf(o) {
 		to := x.get(ref.To)
 		if to != nil && !ref.Unused && ref.Part == refs.Volume && to.Kind() == "CSIDriver" && !slices.Contains(to.Get("spec", "volumeLifecycleModes").Strs(), "Ephemeral") {
 			x.report(o.Errorf(CSIDriver, ref.At, "The driver %s does not list the mode Ephemeral, so the kubelet would refuse this inline volume (FailedMount).", to.Name()).

@@ -22,6 +22,7 @@ func dependsOn(x *index) {
 		return
 	}
 	inCycle := map[*units.Unit]bool{}
+	reachesCycle := cycleFinder(x.unitOrder().needs)
 	for _, unit := range x.units.Units {
 		for _, dependency := range unit.After {
 			other := x.units.Unit(dependency.ID)
@@ -29,8 +30,11 @@ func dependsOn(x *index) {
 				missingDependency(x, unit, dependency)
 				continue
 			}
+			if inCycle[unit] || !reachesCycle(milestone{unit: unit}) {
+				continue
+			}
 			chain := x.unitOrder().path(milestone{other, true}, milestone{unit: unit})
-			if chain == nil || inCycle[unit] {
+			if chain == nil {
 				continue
 			}
 			for _, m := range chain {

@@ -2,6 +2,8 @@ package check_test
 
 import (
 	"cmp"
+	"maps"
+	"slices"
 	"strings"
 	"testing"
 
@@ -35,12 +37,15 @@ type scenario struct {
 	want []string
 }
 
-// runScenarios also holds every finding to having a line and a fix.
+// runScenarios also holds every finding to having a line and a fix, and to being the same when the scenarios share their nodes.
 func runScenarios(t *testing.T, rule findings.Rule, scenarios map[string]scenario) {
 	t.Helper()
 	checker := new(check.Checker)
-	for name, s := range scenarios {
+	shared := sharedNodes{}
+	for _, name := range slices.Sorted(maps.Keys(scenarios)) {
+		s := scenarios[name]
 		t.Run(name, func(t *testing.T) {
+			shared.changeNoFinding(t, checker, s.input(t))
 			var got []string
 			for _, f := range checker.Check(s.input(t)).Findings.Sorted() {
 				if f.Rule == rule {

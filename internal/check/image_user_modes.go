@@ -37,7 +37,7 @@ func (u userCheck) unreadableFile(c imageContainer) (finding findings.Finding, f
 	}
 	for _, mount := range configMountsOf(u.w.pod, c.Node) {
 		content := u.provided().volumeContent(u.w, mount.volume)
-		files := slices.DeleteFunc(content.files, func(file configFile) bool { return file.from == nil || configPathOf(mount, file) == "" })
+		files := slices.DeleteFunc(slices.Clone(content.files), func(file configFile) bool { return file.from == nil || configPathOf(mount, file) == "" })
 		if !content.closed {
 			files = append(files, configFile{}) // It stands for the keys that are not known.
 		}
@@ -74,16 +74,19 @@ func (u userCheck) exposedFile(c imageContainer) (finding findings.Finding, foun
 	if c.Get("volumeMounts").Len() == 0 {
 		return finding, false
 	}
-	command := objects.CommandLine(c.Node)
+	isNear := holdsOf(c.Node, "may mount a private file", mayMountPrivateFile)
 	for _, mount := range configMountsOf(u.w.pod, c.Node) {
 		for _, file := range u.provided().volumeContent(u.w, mount.volume).files {
+			if !isNear && !strings.Contains(file.name, "..") {
+				continue
+			}
 			name := configPathOf(mount, file)
 			stated := statedMode(mount.volume, file)
 			mode := stated.IntOr(defaultFileMode)
 			if u.hasFSGroup() {
 				mode |= fsGroupAdds
 			}
-			program, forbidden := refusesMode(name, mode, command)
+			program, forbidden := refusesMode(name, mode, objects.CommandLine(c.Node))
 			if program == "" {
 				continue
 			}
@@ -96,6 +99,33 @@ func (u userCheck) exposedFile(c imageContainer) (finding findings.Finding, foun
 		}
 	}
 	return finding, false
+}
+
+// mayMountPrivateFile reports whether a container has a flag for a private file, or a mount on the way to one.
+func mayMountPrivateFile(container *doc.Node) bool {
+	command := objects.CommandLine(container)
+	for _, private := range kinds.PrivateFiles() {
+		if containsAny(command, private.Flags...) {
+			return true
+		}
+		for _, mount := range container.Get("volumeMounts").Items() {
+			dir := path.Clean(mount.Get("mountPath").Str())
+			if slices.ContainsFunc(private.Paths, func(pattern string) bool { return leadsToPattern(dir, pattern) }) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// leadsToPattern reports whether a pattern matches dir, or may match a path in it.
+func leadsToPattern(dir, pattern string) bool {
+	for ; pattern != path.Dir(pattern); pattern = path.Dir(pattern) {
+		if matched, _ := path.Match(pattern, dir); matched { // The patterns are Sluice's own.
+			return true
+		}
+	}
+	return dir == "/" || !path.IsAbs(dir)
 }
 
 // refusesMode returns the program that would refuse a file, or "", and the bits that it forbids.

@@ -14,6 +14,7 @@ import (
 	"sluice.dev/sluice/internal/kube/kinds"
 	"sluice.dev/sluice/internal/kube/objects"
 	"sluice.dev/sluice/internal/kube/rbac"
+	"sluice.dev/sluice/internal/kube/refs"
 	"sluice.dev/sluice/internal/kube/units"
 )
 
@@ -42,6 +43,8 @@ type index struct {
 	// onCluster holds the objects that the cluster has and that no rendered one replaces, and clusterWorkloads those that make pods.
 	onCluster        map[objects.ID]*objects.Object
 	clusterWorkloads []*workload
+	// everyWorkload holds those and then the rendered ones.
+	everyWorkload []*workload
 	// known holds the cluster's objects and then the rendered ones, as does each list of byKind.
 	// So a rule that blames the later of two objects blames a rendered one.
 	known  []*objects.Object
@@ -59,11 +62,14 @@ type index struct {
 	encrypted map[objects.ID]*objects.Object
 	// settings holds the answers of [index.settingsOf].
 	settings map[settingsKey][]containerSetting
+	// references holds the answers of [index.referencesOf], and behind those of [index.podsBehind].
+	references map[*objects.Object][]refs.Reference
+	behind     map[*objects.Object][]*workload
 
 	rbac         func() *rbac.Index
 	admission    func() *admission.Model
 	provided     func() *providers
-	selectable   func() selectablePods
+	selectable   func() *selectablePods
 	traffic      func() *traffic
 	placement    func() *placement
 	sizer        func() podSizer
@@ -71,6 +77,13 @@ type index struct {
 	scaledToZero func() map[objects.ID]bool
 	installers   func() installers
 	unitOrder    func() *unitOrder
+	scaling      func() scaling
+	grants       func() []grant
+	istiod       func() *doc.Node
+	// customResources returns the resources whose CRDs are in sight, sorted.
+	customResources func() []apiResource
+	// volumeClasses holds the classes that some PersistentVolume has.
+	volumeClasses func() map[string]bool
 
 	findings findings.List
 	// unreadable holds the objects that the API server would refuse before it looked at their values.
@@ -82,10 +95,23 @@ type index struct {
 // and commands are mostly unknown, and no selector finds it.
 type workload struct {
 	*objects.Object
-	// pod is the pod's spec, and labels its labels.
-	pod, labels *doc.Node
+	// pod is the pod's spec, and labels and annotations are its own.
+	pod, labels, annotations *doc.Node
 	// custom says that an operator makes the pods, and may add to them what Sluice cannot see.
 	custom bool
+	// network holds the answer of [index.networkSettings], once it has one.
+	network *networkSettings
+}
+
+func newWorkload(o *objects.Object, custom bool) *workload {
+	template := o.Template()
+	metadata := template.Get("metadata")
+	return &workload{Object: o, pod: template.Get("spec"), labels: metadata.Get("labels"), annotations: metadata.Get("annotations"), custom: custom}
+}
+
+// account is the one that w's pods run as.
+func (w *workload) account() rbac.Account {
+	return rbac.Account{Namespace: w.Namespace(), Name: objects.ServiceAccount(w.pod)}
 }
 
 func newIndex(c *Checker, input Input) *index {
@@ -105,7 +131,10 @@ func newIndex(c *Checker, input Input) *index {
 		unfollowed:    input.Units.Unfollowed(),
 		objects:       make([]*objects.Object, 0, len(input.Objects)),
 		byID:          make(map[objects.ID]*objects.Object, len(input.Objects)),
+		known:         make([]*objects.Object, 0, len(input.ClusterObjects)+len(input.Objects)),
 		settings:      map[settingsKey][]containerSetting{},
+		references:    map[*objects.Object][]refs.Reference{},
+		behind:        map[*objects.Object][]*workload{},
 		onCluster:     map[objects.ID]*objects.Object{},
 		byKind:        map[objects.GroupKind][]*objects.Object{},
 		crds:          map[objects.GroupKind]*objects.Object{},
@@ -118,10 +147,8 @@ func newIndex(c *Checker, input Input) *index {
 			x.crds[kind] = o
 		}
 	}
-	ids := make([]objects.ID, len(input.Objects))
-	for i, o := range input.Objects {
-		ids[i] = x.identity(o)
-		x.byID[ids[i]] = o
+	for _, o := range input.Objects {
+		x.byID[x.identity(o)] = o
 	}
 	for _, o := range input.ClusterObjects {
 		if id := x.identity(o); x.get(id) == nil {
@@ -131,14 +158,21 @@ func newIndex(c *Checker, input Input) *index {
 			x.add(o, id.GroupKind, &x.clusterWorkloads)
 		}
 	}
-	for i, o := range input.Objects {
-		if x.byID[ids[i]] == o {
+	isEachUnique := len(x.byID) == len(input.Objects)
+	for _, o := range input.Objects {
+		if isEachUnique || x.byID[x.identity(o)] == o {
 			x.objects = append(x.objects, o)
-			x.add(o, ids[i].GroupKind, &x.workloads)
+			x.add(o, o.GroupKind(), &x.workloads)
 		} else {
 			x.shadowed = append(x.shadowed, o)
 		}
 	}
+	x.everyWorkload = slices.Concat(x.clusterWorkloads, x.workloads)
+	x.scaling = sync.OnceValue(func() scaling { return newScaling(x) })
+	x.grants = sync.OnceValue(func() []grant { return grantsOf(x) })
+	x.istiod = sync.OnceValue(func() *doc.Node { return findIstiod(x) })
+	x.customResources = sync.OnceValue(func() []apiResource { return definedResources(x) })
+	x.volumeClasses = sync.OnceValue(func() map[string]bool { return classesOfVolumes(x) })
 	x.rbac = sync.OnceValue(func() *rbac.Index { return rbac.New(x.known) })
 	x.admission = sync.OnceValue(func() *admission.Model { return admission.New(x.facts, x.known) })
 	x.provided = sync.OnceValue(func() *providers { return newProviders(x) })
@@ -149,7 +183,7 @@ func newIndex(c *Checker, input Input) *index {
 	x.scaledToZero = sync.OnceValue(func() map[objects.ID]bool { return newScaledToZero(x) })
 	x.installers = sync.OnceValue(func() installers { return installersOf(x, input.Agent) })
 	x.unitOrder = sync.OnceValue(func() *unitOrder { return newUnitOrder(x.units) })
-	x.selectable = sync.OnceValue(func() selectablePods { return newSelectablePods(x) })
+	x.selectable = sync.OnceValue(func() *selectablePods { return newSelectablePods(x) })
 	return x
 }
 
@@ -157,10 +191,10 @@ func (x *index) add(o *objects.Object, kind objects.GroupKind, workloads *[]*wor
 	x.known = append(x.known, o)
 	x.byKind[kind] = append(x.byKind[kind], o)
 	if o.RunsPods() {
-		*workloads = append(*workloads, &workload{o, o.PodSpec(), o.Template().Get("metadata", "labels"), !kind.IsBuiltin()})
+		*workloads = append(*workloads, newWorkload(o, !kind.IsBuiltin()))
 	}
 	for _, pods := range o.OperatorPods() {
-		*workloads = append(*workloads, &workload{pods, pods.PodSpec(), pods.Template().Get("metadata", "labels"), true})
+		*workloads = append(*workloads, newWorkload(pods, true))
 	}
 }
 
@@ -173,8 +207,20 @@ func (x *index) get(id objects.ID) *objects.Object { return cmp.Or(x.byID[id], x
 // isRendered is false for an object of the cluster's own.
 func (x *index) isRendered(o *objects.Object) bool { return x.byID[x.identity(o)] == o.Resource() }
 
-// allWorkloads returns the cluster's workloads and then the rendered ones.
-func (x *index) allWorkloads() []*workload { return slices.Concat(x.clusterWorkloads, x.workloads) }
+// allWorkloads returns the cluster's workloads and then the rendered ones. The caller must not change the slice.
+func (x *index) allWorkloads() []*workload { return x.everyWorkload }
+
+// referencesOf is [refs.Of] for the objects that several rules ask about. The caller must not change the slice.
+func (x *index) referencesOf(o *objects.Object) []refs.Reference {
+	all, known := x.references[o]
+	if !known {
+		all = slices.Clip(refs.Of(o))
+		if len(all) > 0 {
+			x.references[o] = all
+		}
+	}
+	return all
+}
 
 // blamesCluster reports whether a finding is about an object that the user cannot edit here.
 func (x *index) blamesCluster(finding findings.Finding) bool {

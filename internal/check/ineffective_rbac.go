@@ -31,15 +31,15 @@ var otherResources = []string{
 type roleCheck struct {
 	*index
 	custom []apiResource
-	// grants holds, by role, where it is in use.
-	grants map[*objects.Object][]grant
+	// grantsByRole holds where each role is in use.
+	grantsByRole map[*objects.Object][]grant
 }
 
 // ineffectiveRBAC gives each role at most one finding. The API server accepts any word in a rule, and a program may never make the request, so it is a warning.
 func ineffectiveRBAC(x *index) {
 	c := roleCheck{x, x.customResources(), map[*objects.Object][]grant{}}
-	for _, g := range grantsOf(x) {
-		c.grants[g.role] = append(c.grants[g.role], g)
+	for _, g := range x.grants() {
+		c.grantsByRole[g.role] = append(c.grantsByRole[g.role], g)
 	}
 	for _, role := range slices.Concat(x.ofKind(rbac.Group, "Role"), x.ofKind(rbac.Group, "ClusterRole")) {
 		for _, rule := range role.Get("rules").Items() {
@@ -144,9 +144,9 @@ func (c roleCheck) meantBy(name string, groups []string) (meant apiResource, fou
 // grantedAnyway reports whether the role, or another of its accounts' roles, has the resource right. Charts keep old spellings beside the new.
 func (c roleCheck) grantedAnyway(role *objects.Object, group, resource string) bool {
 	roles := []*objects.Object{role}
-	for other, grants := range c.grants {
+	for other, grants := range c.grantsByRole {
 		if slices.ContainsFunc(grants, func(g grant) bool {
-			return slices.ContainsFunc(c.grants[role], func(own grant) bool { return own.to == g.to })
+			return slices.ContainsFunc(c.grantsByRole[role], func(own grant) bool { return own.to == g.to })
 		}) {
 			roles = append(roles, other)
 		}
@@ -166,7 +166,7 @@ func (c roleCheck) outOfScope(role *objects.Object, rule, at *doc.Node, resource
 		return false
 	}
 	resource.plural = at.Str()
-	for _, g := range c.grants[role] {
+	for _, g := range c.grantsByRole[role] {
 		need := permission{verbs: append(verbs, "get", "list"), resource: resource, name: "$any"}
 		if g.binding.Kind() == "RoleBinding" && !c.mayHave(g.account(), need) {
 			c.warn(role, at, fmt.Sprintf("The resource %s is cluster-scoped, and the %s grants only what is in its namespace", at.Str(), g.binding.Blame()),

@@ -42,7 +42,7 @@ func newNeedFinder(x *index) *needFinder {
 	for _, w := range x.workloads {
 		f.workloadOf[w.Object] = w
 		if !hooks.RunsToCompletion(w.Object) {
-			f.servers[rbac.AccountOf(w.Object)] = true
+			f.servers[w.account()] = true
 		}
 	}
 	for _, binding := range x.roleBindings() {
@@ -122,7 +122,7 @@ func (f *needFinder) creatorsOf(id objects.ID) (creators []*objects.Object) {
 
 // rights returns the bindings and roles of a Job's account. Which of them it uses is not known, so any will do.
 func (f *needFinder) rights(w *workload) (needs []need) {
-	account := rbac.AccountOf(w.Object)
+	account := w.account()
 	callsAPI := func(container *doc.Node) bool {
 		_, found := scriptUse(f.index, w, container)
 		return found

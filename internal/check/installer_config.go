@@ -22,6 +22,7 @@ var installerConfigRule = Rule{
 
 // installerConfig gives only warnings, since the installers' versions are not known.
 func installerConfig(x *index) {
+	reachesCycle := cycleFinder(x.dependenciesOf)
 	for _, o := range x.objects {
 		group := o.GroupKind().Group
 		if x.unreadable[o] || group != argoGroup && !endsWithAny(group, ".toolkit.fluxcd.io", ".cattle.io") {
@@ -35,9 +36,9 @@ func installerConfig(x *index) {
 			c.k3sChartConfig()
 		case o.Is(fluxHelmGroup, "HelmRelease"):
 			c.helmRelease()
-			c.dependencyCycle()
+			c.dependencyCycle(reachesCycle)
 		case o.Is(fluxKustomizeGroup, "Kustomization"):
-			c.dependencyCycle()
+			c.dependencyCycle(reachesCycle)
 		case o.Is(argoGroup, "Application"):
 			c.application()
 		case group == fluxSourceGroup:
@@ -161,9 +162,10 @@ func (c installerObject) helmRelease() {
 }
 
 // dependencyCycle finds a dependsOn that leads back to the object.
-func (c installerObject) dependencyCycle() {
-	if c.x.units != nil {
-		return // The rule depends-on knows more.
+func (c installerObject) dependencyCycle(reachesCycle func(*objects.Object) bool) {
+	// In a followed repository, the rule depends-on knows more.
+	if c.x.units != nil || !reachesCycle(c.Object) {
+		return
 	}
 	seen := map[*objects.Object]bool{}
 	var leadsBack func(ref refs.Reference) bool
@@ -181,4 +183,14 @@ func (c installerObject) dependencyCycle() {
 			return
 		}
 	}
+}
+
+// dependenciesOf returns the objects of its own kind that o refers to.
+func (x *index) dependenciesOf(o *objects.Object) (all []*objects.Object) {
+	for _, ref := range x.referencesOf(o) {
+		if next := x.get(ref.To); next != nil && next.GroupKind() == o.GroupKind() {
+			all = append(all, next)
+		}
+	}
+	return all
 }

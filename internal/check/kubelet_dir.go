@@ -27,7 +27,7 @@ func kubeletDir(x *index) {
 	root := path.Clean(cmp.Or(x.facts.KubeletDir, kubelet.DefaultDir))
 	mentionsKubelet := func(n *doc.Node) bool { return strings.Contains(n.Str(), "kubelet") || strings.Contains(n.Str(), root) }
 	for _, w := range x.workloads {
-		if !w.pod.Any(mentionsKubelet) {
+		if !doc.Derive(w.pod, kubeletRoot(root), func() bool { return w.pod.Any(mentionsKubelet) }) {
 			continue
 		}
 		moved, paths := kubelet.Changes(w.pod, root)
@@ -51,6 +51,9 @@ func kubeletDir(x *index) {
 		}
 	}
 }
+
+// A kubeletRoot is the key under which a pod remembers whether it mentions the kubelet.
+type kubeletRoot string
 
 // linkedKubeletRoot judges paths through a link to the root. The node follows it, but a CSI driver's container has no such link.
 func linkedKubeletRoot(x *index, w *workload, root string, paths []kubelet.MovedPath) {

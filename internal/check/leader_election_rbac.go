@@ -33,11 +33,14 @@ var (
 // leaderElectionRBAC finds leader election without the rights to its lock, and replicas without leader election.
 func leaderElectionRBAC(x *index) {
 	rights := electionRights{x, sync.OnceValue(func() map[string][]string { return electionLockNames(x) })}
-	scale := newScaling(x)
+	scale := x.scaling()
 	for _, w := range x.workloads {
 		var withoutRights, withoutLeader bool
 		for _, container := range w.pod.Get("containers").Items() {
-			e := readElection(w, container)
+			var e election
+			if holdsOf(container, "speaks of an election", func(c *doc.Node) bool { return saysAny(c, "elect", "Elect", "ELECT") }) {
+				e = readElection(w, container)
+			}
 			if e.unknown {
 				continue
 			}
@@ -87,7 +90,7 @@ func electionLockNames(x *index) map[string][]string {
 }
 
 func (r electionRights) check(w *workload, container *doc.Node, e election) (reported bool) {
-	account, namespace := rbac.AccountOf(w.Object), cmp.Or(e.namespace, w.Namespace())
+	account, namespace := w.account(), cmp.Or(e.namespace, w.Namespace())
 	for _, lock := range e.locks() {
 		missing := r.missing(account, lock, namespace, e.name)
 		if len(missing) == 0 || flagNamed(container, "kubeconfig").value != "" {

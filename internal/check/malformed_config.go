@@ -27,7 +27,7 @@ var malformedConfigRule = Rule{
 
 // malformedConfig reads the text that Kubernetes passes on unread. The program may be lenient, so all are warnings.
 func malformedConfig(x *index) {
-	m := malformedCheck{index: x, refused: map[*doc.Node]bool{}}
+	m := malformedCheck{report: x.report, refused: map[*doc.Node]bool{}}
 	for _, f := range x.findings {
 		at, err := doc.ParsePath(f.Field)
 		if o := x.byID[objects.Blamed(f).Scoped(x.kinds)]; o != nil && err == nil && f.Severity == findings.Error {
@@ -41,23 +41,39 @@ func malformedConfig(x *index) {
 		case o.Is("", "ConfigMap") || o.Is("", "Secret"):
 			m.entries(o)
 		default:
-			m.values(o, o.Get("spec"))
+			m.unlessWellFormed(o.Get("spec"), "has well-formed values", func(m malformedCheck) { m.values(o, o.Get("spec")) })
 			m.values(o, o.Get("metadata", "annotations"))
 		}
 	}
 	for _, w := range x.workloads {
-		for c := range objects.Containers(w.pod) {
-			for _, n := range slices.AppendSeq(argvOf(c), c.All("env", doc.Each, "value")) {
-				m.setting(w.Object, n, n.Str())
-			}
-		}
+		m.unlessWellFormed(w.pod, "has well-formed settings", func(m malformedCheck) { m.settings(w) })
 	}
 }
 
 type malformedCheck struct {
-	*index
+	report func(...findings.Finding)
 	// refused holds the values that already have a finding.
 	refused map[*doc.Node]bool
+}
+
+// unlessWellFormed runs judge only if it has something to say of n, which is tried once, with no value refused.
+func (m malformedCheck) unlessWellFormed(n *doc.Node, question topic, judge func(malformedCheck)) {
+	isWellFormed := n == nil || holdsOf(n, question, func(*doc.Node) bool {
+		trial := malformedCheck{report: func(...findings.Finding) {}, refused: map[*doc.Node]bool{}}
+		judge(trial)
+		return len(trial.refused) == 0
+	})
+	if !isWellFormed {
+		judge(m)
+	}
+}
+
+func (m malformedCheck) settings(w *workload) {
+	for c := range objects.Containers(w.pod) {
+		for _, n := range slices.AppendSeq(argvOf(c), c.All("env", doc.Each, "value")) {
+			m.setting(w.Object, n, n.Str())
+		}
+	}
 }
 
 func (m malformedCheck) warn(o *objects.Object, at *doc.Node, message, fix string) {
@@ -69,15 +85,23 @@ func (m malformedCheck) warn(o *objects.Object, at *doc.Node, message, fix strin
 
 func (m malformedCheck) entries(o *objects.Object) {
 	for _, field := range []string{"data", "stringData"} {
-		for _, entry := range o.Get(field).Fields() {
-			text := entry.Value.Str()
-			if field == "data" && o.Kind() == "Secret" {
-				text = string(decodeBase64(text))
-			}
-			m.leftovers(o, entry.Value, text)
-			m.file(o, entry, text)
-			m.setting(o, entry.Value, text)
+		entries := o.Get(field)
+		if field == "data" && o.Kind() == "Secret" {
+			m.unlessWellFormed(entries, "has well-formed encoded entries", func(m malformedCheck) {
+				m.texts(o, entries, func(encoded string) string { return string(decodeBase64(encoded)) })
+			})
+		} else {
+			m.unlessWellFormed(entries, "has well-formed entries", func(m malformedCheck) { m.texts(o, entries, func(plain string) string { return plain }) })
 		}
+	}
+}
+
+func (m malformedCheck) texts(o *objects.Object, entries *doc.Node, read func(string) string) {
+	for _, entry := range entries.Fields() {
+		text := read(entry.Value.Str())
+		m.leftovers(o, entry.Value, text)
+		m.file(o, entry, text)
+		m.setting(o, entry.Value, text)
 	}
 }
 

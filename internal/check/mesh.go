@@ -27,7 +27,7 @@ const (
 // meshOf returns the mesh that w's pods or their namespace ask for a proxy, as its injector reads them by default.
 func (x *index) meshOf(w *workload) mesh {
 	namespace := x.namespaceMetadata(w)
-	annotations := w.Template().Get("metadata", "annotations")
+	annotations := w.annotations
 	asked := namespace.Get("labels", istioInjection).Str() == "enabled" || w.labels.Get(istioInject).Str() == "true" ||
 		cmp.Or(namespace.Get("labels", istioRevision), w.labels.Get(istioRevision)) != nil
 	if asked && x.istioRefusal(w) == "" {
@@ -43,7 +43,7 @@ func (x *index) meshOf(w *workload) mesh {
 func (x *index) istioRefusal(w *workload) string {
 	label := x.namespaceMetadata(w).Get("labels", istioInjection)
 	switch {
-	case cmp.Or(w.labels.Get(istioInject), w.Template().Get("metadata", "annotations", istioInject)).Text() == "false":
+	case cmp.Or(w.labels.Get(istioInject), w.annotations.Get(istioInject)).Text() == "false":
 		return "the pod sets " + istioInject + " to false"
 	case label != nil && label.Str() != "enabled":
 		return "its namespace has the label " + istioInjection + ": " + label.Text()
@@ -57,7 +57,7 @@ func (x *index) istioRefusal(w *workload) string {
 
 // hasNativeProxy reports whether the injected proxy is known to be a native sidecar, which starts before init containers and ends with the pod.
 func (x *index) hasNativeProxy(w *workload, injector mesh) bool {
-	annotations := w.Template().Get("metadata", "annotations")
+	annotations := w.annotations
 	if injector == linkerd {
 		asks := func(f doc.Field) bool {
 			return strings.HasSuffix(f.Key, "linkerd.io/proxy-enable-native-sidecar") && f.Value.Text() == "true"

@@ -75,6 +75,9 @@ func hasOwnCredentials(x *index, w *workload, container *doc.Node) bool {
 
 // scriptUse reads a container's command, its hooks, and the mounted scripts that these name.
 func scriptUse(x *index, w *workload, container *doc.Node) (use apiUse, found bool) {
+	if !holdsOf(container, "may call the API server", mayCallAPIServer) {
+		return use, false
+	}
 	command := container.Get("command").Strs()
 	if repository, _ := repositoryAndTag(container); len(command) == 0 && path.Base(repository) == "kubectl" {
 		command = []string{"kubectl"}
@@ -91,7 +94,7 @@ func scriptUse(x *index, w *workload, container *doc.Node) (use apiUse, found bo
 		}
 	}
 	for _, words := range lines {
-		if !slices.ContainsFunc(words, func(word string) bool { return word == "oc" || containsAny(word, "kubectl", "oc ", "/api") }) {
+		if !slices.ContainsFunc(words, namesAPIClient) {
 			continue
 		}
 		requests, uses := kubectl.Requests(words...)
@@ -107,6 +110,15 @@ func scriptUse(x *index, w *workload, container *doc.Node) (use apiUse, found bo
 		use.at = cmp.Or(container.Get("args"), container.Get("command"), container)
 	}
 	return use, found
+}
+
+func namesAPIClient(word string) bool {
+	return word == "oc" || containsAny(word, "kubectl", "oc ", "/api")
+}
+
+// mayCallAPIServer reports whether a container names a client anywhere, or may run a mounted script.
+func mayCallAPIServer(container *doc.Node) bool {
+	return container.Any(func(n *doc.Node) bool { return namesAPIClient(n.Str()) }) || strings.Contains(objects.CommandLine(container), "sh")
 }
 
 func permissionFor(x *index, w *workload, request kubectl.Request) (need permission, known bool) {
@@ -182,7 +194,7 @@ func (x *index) knowsRightsOf(account rbac.Account) bool {
 }
 
 func lacksRights(x *index, w *workload, use apiUse) (reported bool) {
-	account := rbac.AccountOf(w.Object)
+	account := w.account()
 	if !x.knowsRightsOf(account) {
 		return false
 	}

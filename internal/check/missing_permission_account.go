@@ -22,7 +22,7 @@ type defaultUser struct {
 func idleAccounts(x *index, reported map[*workload]bool) {
 	used := map[rbac.Account]bool{}
 	for _, w := range x.allWorkloads() {
-		used[rbac.AccountOf(w.Object)] = true
+		used[w.account()] = true
 	}
 	users := sync.OnceValue(func() map[string][]defaultUser { return defaultUsers(x, reported) })
 	named := sync.OnceValue(func() map[string]bool { return namedAccounts(x) })

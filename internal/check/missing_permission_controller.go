@@ -17,13 +17,13 @@ type grant struct {
 	to            *workload
 }
 
-func (g grant) account() rbac.Account { return rbac.AccountOf(g.to.Object) }
+func (g grant) account() rbac.Account { return g.to.account() }
 
 // grantsOf returns one grant for each account of each binding.
 func grantsOf(x *index) (grants []grant) {
 	users := make(map[rbac.Account]*workload, len(x.workloads))
 	for _, w := range slices.Backward(x.workloads) {
-		users[rbac.AccountOf(w.Object)] = w
+		users[w.account()] = w
 	}
 	for _, binding := range x.roleBindings() {
 		role := x.byID[x.roleOf(binding)]
@@ -45,10 +45,10 @@ func unusedGrants(x *index, reported map[*workload]bool) {
 	settled := map[rbac.Account]bool{}
 	for _, w := range x.workloads {
 		if reported[w] || !tokenWithheld(x, w) {
-			settled[rbac.AccountOf(w.Object)] = true
+			settled[w.account()] = true
 		}
 	}
-	for _, g := range grantsOf(x) {
+	for _, g := range x.grants() {
 		watches := slices.ContainsFunc(g.role.Get("rules").Items(), func(rule *doc.Node) bool { return rbac.Covers(rule.Get("verbs").Strs(), "watch") })
 		if !settled[g.account()] && watches && g.binding.Kind() == "ClusterRoleBinding" {
 			settled[g.account()] = true
@@ -84,13 +84,13 @@ func unwatchedKind(x *index, o, crd *objects.Object) {
 		need := permission{verbs: verbs, resource: apiResource{GroupKind: o.GroupKind(), plural: resource}, name: o.Name(), anywhere: true}
 		accounts := map[rbac.Account]bool{}
 		for _, w := range x.allWorkloads() {
-			if account := rbac.AccountOf(w.Object); x.mayHave(account, need) {
+			if account := w.account(); x.mayHave(account, need) {
 				accounts[account] = true
 			}
 		}
 		return accounts
 	}
-	for _, g := range grantsOf(x) {
+	for _, g := range x.grants() {
 		for _, rule := range g.role.Get("rules").Items() {
 			resources := rule.Get("resources")
 			if !slices.Contains(rule.Get("apiGroups").Strs(), group) || !rbac.Covers(rule.Get("verbs").Strs(), "watch") {

@@ -25,11 +25,11 @@ var missingReferenceRule = Rule{
 
 // missingReference finds references by name that lead nowhere.
 func missingReference(x *index) {
-	r := &referenceCheck{providers: x.provided(), pods: x.selectable(), said: map[referenceSaid]bool{}}
+	r := &referenceCheck{providers: x.provided(), said: map[referenceSaid]bool{}}
 	r.namespaces()
 	r.accounts = r.findAccounts()
 	for _, o := range x.objects {
-		for _, found := range append(refs.Of(o), refs.OfOperatorPods(o)...) {
+		for _, found := range append(x.referencesOf(o), refs.OfOperatorPods(o)...) {
 			if !found.Optional && !found.Unused && found.Entry.IfMissing != kinds.Ignore {
 				r.judge(found)
 			}
@@ -107,7 +107,6 @@ func (r *referenceCheck) isSharedAndUnlisted(ref reference) bool {
 
 type referenceCheck struct {
 	*providers
-	pods     selectablePods
 	accounts referenceAccounts
 	said     map[referenceSaid]bool
 	// boundRoles holds what bindings name, and calledPorts the ports that are named of each Service. Both are filled on demand.

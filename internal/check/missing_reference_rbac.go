@@ -6,7 +6,6 @@ import (
 
 	"sluice.dev/sluice/internal/kube/objects"
 	"sluice.dev/sluice/internal/kube/rbac"
-	"sluice.dev/sluice/internal/kube/refs"
 )
 
 // referenceAccounts says which accounts pods run as, and which ones bindings name.
@@ -19,12 +18,12 @@ type referenceAccounts struct {
 func (r *referenceCheck) findAccounts() referenceAccounts {
 	accounts := referenceAccounts{map[rbac.Account]bool{}, map[rbac.Account]bool{}, map[string][]*workload{}}
 	for _, binding := range r.roleBindings() {
-		for _, account := range accountsIn(binding) {
+		for _, account := range r.accountsIn(binding) {
 			accounts.bound[account] = true
 		}
 	}
 	for _, w := range r.workloads {
-		account := rbac.AccountOf(w.Object)
+		account := w.account()
 		accounts.used[account] = true
 		if !accounts.bound[account] && !w.pod.Get("automountServiceAccountToken").IsFalse() {
 			accounts.unbound[account.Namespace] = append(accounts.unbound[account.Namespace], w)
@@ -34,8 +33,8 @@ func (r *referenceCheck) findAccounts() referenceAccounts {
 }
 
 // accountsIn returns the accounts among a binding's subjects.
-func accountsIn(binding *objects.Object) (accounts []rbac.Account) {
-	for _, ref := range refs.Of(binding) {
+func (x *index) accountsIn(binding *objects.Object) (accounts []rbac.Account) {
+	for _, ref := range x.referencesOf(binding) {
 		if ref.To.Kind == "ServiceAccount" {
 			accounts = append(accounts, rbac.Account{Namespace: ref.To.Namespace, Name: ref.To.Name})
 		}
@@ -52,7 +51,7 @@ func (r *referenceCheck) subject(ref reference) {
 	if r.accounts.used[account] || account.Namespace == "" && binding.Kind() == "ClusterRoleBinding" || r.required(ref.to, "") {
 		return
 	}
-	reachesPods := slices.ContainsFunc(accountsIn(binding), func(other rbac.Account) bool { return r.accounts.used[other] })
+	reachesPods := slices.ContainsFunc(r.accountsIn(binding), func(other rbac.Account) bool { return r.accounts.used[other] })
 	held, exists := r.provide(ref.to)
 	if exists && (reachesPods || held.rendered == nil && account.Name != "default") {
 		return
@@ -82,7 +81,7 @@ func (r *referenceCheck) subject(ref reference) {
 func (r *referenceCheck) meantBy(binding *objects.Object, account rbac.Account, exists, reachesPods bool) *workload {
 	if !exists {
 		for _, w := range r.workloads {
-			if objects.ServiceAccount(w.pod) == account.Name && !slices.Contains(accountsIn(binding), rbac.AccountOf(w.Object)) {
+			if objects.ServiceAccount(w.pod) == account.Name && !slices.Contains(r.accountsIn(binding), w.account()) {
 				return w
 			}
 		}

@@ -42,11 +42,4 @@ func (r *referenceCheck) pickedPorts(chosen selection, picked []*objects.Object)
 }
 
 // workloadOf returns nil for an object that makes no pods.
-func (x *index) workloadOf(o *objects.Object) *workload {
-	for _, w := range x.selectable().in(o.Namespace()) {
-		if w.Object == o {
-			return w
-		}
-	}
-	return nil
-}
+func (x *index) workloadOf(o *objects.Object) *workload { return x.selectable().byObject()[o] }

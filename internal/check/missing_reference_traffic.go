@@ -79,11 +79,7 @@ func (r *referenceCheck) routeBackend(ref reference) {
 
 // targetPorts requires each named targetPort of some pod that the Service selects.
 func (r *referenceCheck) targetPorts(service *objects.Object) {
-	selector, selects := selectorOfService(service)
-	if !selects {
-		return
-	}
-	selected := r.pods.selectedBy(service.Namespace(), selector)
+	selected := r.podsBehind(service)
 	r.targetNumbers(service, selected)
 	r.targetNames(service, selected)
 }
@@ -95,7 +91,7 @@ func (w *workload) namesPort(name string) bool {
 // mayGainContainers reports whether an operator makes the pods, or they ask a webhook for a sidecar.
 func (w *workload) mayGainContainers() bool {
 	asks := func(f doc.Field) bool { return strings.Contains(f.Key, "inject") && f.Value.Text() != "false" }
-	return w.custom || slices.ContainsFunc(w.labels.Fields(), asks) || slices.ContainsFunc(w.Template().Get("metadata", "annotations").Fields(), asks)
+	return w.custom || slices.ContainsFunc(w.labels.Fields(), asks) || slices.ContainsFunc(w.annotations.Fields(), asks)
 }
 
 // governingService gives an error only where the pods' DNS names are plainly wanted: they run without.
@@ -104,12 +100,12 @@ func (r *referenceCheck) governingService(ref reference) {
 	if _, found := r.provide(ref.to); found {
 		return
 	}
-	headless := slices.IndexFunc(r.ofKind("", "Service"), func(o *objects.Object) bool {
+	services := r.traffic().servicesIn[set.Namespace()]
+	headless := slices.IndexFunc(services, func(o *objects.Object) bool {
 		selector, selects := selectorOfService(o)
-		return selects && o.Namespace() == set.Namespace() && isHeadless(o) &&
-			selector.matches(set.Template().Get("metadata", "labels"))
+		return selects && isHeadless(o) && selector.matches(set.Template().Get("metadata", "labels"))
 	})
-	named := r.namesPodOf(set, ref.to.Name) || headless >= 0 && r.namesPodOf(set, r.ofKind("", "Service")[headless].Name())
+	named := r.namesPodOf(set, ref.to.Name) || headless >= 0 && r.namesPodOf(set, services[headless].Name())
 	ref.doubtful = headless < 0 || !named
 	// A single pod has no peers to look it up.
 	if named || set.Get("spec", "replicas").IntOr(1) > 1 {

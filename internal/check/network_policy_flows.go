@@ -6,6 +6,7 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+	"sync"
 
 	"sluice.dev/sluice/internal/doc"
 	"sluice.dev/sluice/internal/kube/objects"
@@ -113,13 +114,11 @@ func (p *networkPolicyCheck) followScrapes() {
 		}
 	}
 	const outcome = "its scrapes would time out"
+	byLabel := sync.OnceValue(func() *labelIndex[*objects.Object] {
+		return newLabelIndex(p.ofKind("", "Service"), func(o *objects.Object) *doc.Node { return o.Get("metadata", "labels") })
+	})
 	for _, monitor := range p.ofKind(group, "ServiceMonitor") {
-		var services []*objects.Object
-		for _, service := range p.servicesIn[monitor.Namespace()] {
-			if selectorAt(monitor.Get("spec", "selector")).matches(service.Get("metadata", "labels")) {
-				services = append(services, service)
-			}
-		}
+		services := byLabel().selectedBy(monitor.Namespace(), selectorAt(monitor.Get("spec", "selector")))
 		for name := range monitor.Root.All("spec", "endpoints", doc.Each, "port") {
 			for _, service := range services {
 				p.requireIngress(peers, p.endpointsOf(service, servicePortNamed(service, name.Str())), monitor, outcome)

@@ -72,10 +72,12 @@ type placement struct {
 	rivals    func() rivalries
 	capacity  func() *nodeCapacity
 	mayGrow   func() bool
+	// byLabel holds all the workloads, the pods of operators included.
+	byLabel func() *labelIndex[*workload]
 }
 
 func newPlacement(x *index) *placement {
-	p := &placement{x: x, scale: newScaling(x), demandsOf: map[*workload]*nodeDemands{}, openTo: map[*workload][]placementPool{}}
+	p := &placement{x: x, scale: x.scaling(), demandsOf: map[*workload]*nodeDemands{}, openTo: map[*workload][]placementPool{}}
 	for _, name := range slices.Sorted(maps.Keys(x.facts.Nodes)) {
 		if pool := x.facts.Nodes[name]; pool.Count == nil || *pool.Count > 0 {
 			p.pools = append(p.pools, placementPool{name, pool})
@@ -84,6 +86,9 @@ func newPlacement(x *index) *placement {
 	p.volumes = sync.OnceValue(func() staticVolumes { return newStaticVolumes(x) })
 	p.rivals = sync.OnceValue(func() rivalries { return newRivalries(x) })
 	p.capacity = sync.OnceValue(func() *nodeCapacity { return newNodeCapacity(p) })
+	p.byLabel = sync.OnceValue(func() *labelIndex[*workload] {
+		return newLabelIndex(x.allWorkloads(), func(w *workload) *doc.Node { return w.labels })
+	})
 	p.mayGrow = sync.OnceValue(x.nodesMayGrow)
 	return p
 }

@@ -44,9 +44,7 @@ func termSelects(x *index, owner *workload, term *doc.Node, other *workload) boo
 func termCandidates(x *index, owner *workload, term *doc.Node) (all []*workload) {
 	selector := selectorAt(term.Get("labelSelector"))
 	if term.Get("namespaceSelector").IsSet() {
-		return slices.DeleteFunc(x.allWorkloads(), func(w *workload) bool {
-			return !selector.matches(w.labels) || !termReaches(x, owner, term, w.Namespace())
-		})
+		return slices.DeleteFunc(x.placement().byLabel().selectedAnywhereBy(selector), func(w *workload) bool { return !termReaches(x, owner, term, w.Namespace()) })
 	}
 	namespaces := term.Get("namespaces").Strs()
 	if len(namespaces) == 0 {
@@ -68,7 +66,7 @@ func affinityPeers(x *index, w *workload) (peers []*workload) {
 		peers = slices.DeleteFunc(peers, func(peer *workload) bool {
 			// No two workloads have the same revision.
 			isOtherRevision := peer != w && w.Is("apps", "Deployment") && term.Get("matchLabelKeys").Holds("pod-template-hash")
-			return isOtherRevision || !makesPods(x, peer) || !slices.Contains(matched, peer)
+			return isOtherRevision || !makesPods(x, peer) || i > 0 && !slices.Contains(matched, peer)
 		})
 	}
 	return peers

@@ -26,19 +26,15 @@ func plaintextSecret(x *index) {
 		case kind == objects.GroupKind{Kind: "Secret"}:
 			plaintextValues(x, o)
 		case kind == objects.GroupKind{Kind: "ConfigMap"}:
-			plaintextScan{x, o}.walk("", o.Get("data"))
+			reportCredentials(x, o, credentialsIn(o.Get("data")))
 		case kind.Kind == "StorageClass":
-			plaintextScan{x, o}.walk("", o.Get("parameters"))
+			reportCredentials(x, o, credentialsIn(o.Get("parameters")))
 		case kind.Kind == "SealedSecret":
-			plaintextScan{x, o}.walk("", o.Get("spec", "template"))
+			reportCredentials(x, o, credentialsIn(o.Get("spec", "template")))
 		case strings.Contains(kind.Group, ".") && !strings.HasSuffix(kind.Group, ".k8s.io"):
-			plaintextScan{x, o}.walk("", o.Root)
+			reportCredentials(x, o, credentialsIn(o.Root))
 		default:
-			for container := range objects.Containers(o.PodSpec()) {
-				for _, field := range [...]string{"command", "args", "env", "lifecycle", "livenessProbe", "readinessProbe", "startupProbe"} {
-					plaintextScan{x, o}.walk("", container.Get(field))
-				}
-			}
+			reportCredentials(x, o, credentialsInPod(o.PodSpec()))
 		}
 	}
 }
@@ -75,14 +71,39 @@ func plaintextValues(x *index, secret *objects.Object) {
 	x.report(finding)
 }
 
-// A plaintextScan looks through one object for likely credentials.
-type plaintextScan struct {
-	x *index
-	o *objects.Object
+// A likelyCredential is a value that looks like a credential.
+type likelyCredential struct {
+	at   *doc.Node
+	what string
+	// byName says that only its name shows it, so that it may as well be the name of a Secret.
+	byName bool
+}
+
+// A plaintextScan gathers likely credentials.
+type plaintextScan struct{ found []likelyCredential }
+
+func credentialsIn(n *doc.Node) []likelyCredential {
+	return doc.Derive(n, topic("credentials"), func() []likelyCredential {
+		var s plaintextScan
+		s.walk("", n)
+		return s.found
+	})
+}
+
+func credentialsInPod(pod *doc.Node) []likelyCredential {
+	return doc.Derive(pod, topic("credentials in containers"), func() []likelyCredential {
+		var s plaintextScan
+		for container := range objects.Containers(pod) {
+			for _, field := range [...]string{"command", "args", "env", "lifecycle", "livenessProbe", "readinessProbe", "startupProbe"} {
+				s.walk("", container.Get(field))
+			}
+		}
+		return s.found
+	})
 }
 
 // walk looks at n, whose name is its key, or the name or flag beside it.
-func (s plaintextScan) walk(name string, n *doc.Node) {
+func (s *plaintextScan) walk(name string, n *doc.Node) {
 	for _, field := range n.Fields() {
 		if field.Key == "value" {
 			s.walk(n.Get("name").Str(), field.Value)
@@ -113,19 +134,24 @@ func namesSecretKey(holder *doc.Node, key string) bool {
 	return key == "secretKey" && holder.Get("remoteRef").IsSet()
 }
 
-func (s plaintextScan) text(name string, n *doc.Node) {
-	what := credential.In(n.Str())
-	if what == "" && credential.Named(name, n.Str()) && s.x.find("", "Secret", s.o.Namespace(), n.Str()) == nil {
-		what = "a literal value for " + name
+func (s *plaintextScan) text(name string, n *doc.Node) {
+	if what := credential.In(n.Str()); what != "" {
+		s.found = append(s.found, likelyCredential{at: n, what: what})
+	} else if credential.Named(name, n.Str()) {
+		s.found = append(s.found, likelyCredential{at: n, what: "a literal value for " + name, byName: true})
 	}
-	if what == "" {
-		return
+}
+
+func reportCredentials(x *index, o *objects.Object, found []likelyCredential) {
+	for _, c := range found {
+		if c.byName && x.find("", "Secret", o.Namespace(), c.at.Str()) != nil {
+			continue
+		}
+		fix := "move it to a Secret, and refer to that"
+		if o.PodSpec() != nil {
+			fix = "move it to a Secret, and read it into a variable with valueFrom.secretKeyRef"
+		}
+		x.report(o.Errorf(findings.PlaintextSecret, c.at,
+			"This holds %s, which looks like a credential. Anyone who can read the manifests or this %s could read it.", c.what, o.Kind()).WithFix(fix).AsWarning())
 	}
-	fix := "move it to a Secret, and refer to that"
-	if s.o.PodSpec() != nil {
-		fix = "move it to a Secret, and read it into a variable with valueFrom.secretKeyRef"
-	}
-	finding := s.o.Errorf(findings.PlaintextSecret, n,
-		"This holds %s, which looks like a credential. Anyone who can read the manifests or this %s could read it.", what, s.o.Kind()).WithFix(fix).AsWarning()
-	s.x.report(finding)
 }

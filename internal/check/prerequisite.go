@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"sluice.dev/sluice/internal/check/openapi"
 	"sluice.dev/sluice/internal/findings"
@@ -28,8 +29,15 @@ func prerequisite(x *index) {
 		return
 	}
 	p := x.provided()
+	byKindName := sync.OnceValue(func() map[string][]*objects.Object {
+		named := map[string][]*objects.Object{}
+		for _, o := range slices.Concat(x.objects, x.shadowed) {
+			named[o.Kind()] = append(named[o.Kind()], o)
+		}
+		return named
+	})
 	for _, requirement := range x.requirements {
-		check := prerequisiteCheck{p, requirement}
+		check := prerequisiteCheck{p, requirement, byKindName}
 		check.apis()
 		check.existing()
 		check.absent()
@@ -39,6 +47,8 @@ func prerequisite(x *index) {
 type prerequisiteCheck struct {
 	*providers
 	Requirement
+	// byKindName holds the rendered objects, duplicates included, by their kind without its group.
+	byKindName func() map[string][]*objects.Object
 }
 
 func (c prerequisiteCheck) fail(about findings.Object, field, fix, format string, args ...any) {
@@ -151,8 +161,8 @@ func (c prerequisiteCheck) absent() {
 			c.fail(findings.Object{}, "absent", "leave the bundle out and use that one; or delete it from the cluster, and then from cluster.existing",
 				"The cluster already has the %s %s, and the bundle %s allows none but its own. Applying it would overwrite that one, or compete with it.", kind.Kind, refs.DeclaredName(id), c.Bundle)
 		}
-		for _, o := range slices.Concat(c.objects, c.shadowed) {
-			if o.Kind() == kind.Kind && o.Bundle != c.Bundle && prerequisiteSameKind(kind, o.GroupKind()) {
+		for _, o := range c.byKindName()[kind.Kind] {
+			if o.Bundle != c.Bundle && prerequisiteSameKind(kind, o.GroupKind()) {
 				c.fail(o.Blame(), "absent", fmt.Sprintf("drop it from the bundle %s, for example with the Remove function, or leave one of the two bundles out", o.Bundle),
 					"The bundle %s renders the %s, and the bundle %s allows none but its own. The two would compete.", o.Bundle, o.Blame(), c.Bundle)
 			}

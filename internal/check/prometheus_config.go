@@ -31,6 +31,9 @@ type scrapeConfig struct {
 func prometheusConfig(x *index) {
 	var configs []scrapeConfig
 	for _, o := range x.ofKind("", "ConfigMap") {
+		if !holdsOf(o.Get("data"), "has scrape_configs", func(data *doc.Node) bool { return saysAny(data, "scrape_configs:") }) {
+			continue
+		}
 		for _, file := range o.Get("data").Fields() {
 			if root := prometheusFile(file.Value.Str(), "scrape_configs:"); root.Get("scrape_configs").Len() > 0 {
 				configs = append(configs, scrapeConfig{o, file.Value, root})
@@ -159,7 +162,7 @@ func unscraped(x *index, configs []scrapeConfig) {
 // misplacedScrape finds the annotation on a workload, from which its pods do not inherit it.
 func misplacedScrape(x *index, w *workload) {
 	at := w.Get("metadata", "annotations", scrapeAnnotation)
-	if at.Text() != "true" || w.custom || w.Template().Get("metadata", "annotations", scrapeAnnotation) != nil {
+	if at.Text() != "true" || w.custom || w.annotations.Get(scrapeAnnotation) != nil {
 		return
 	}
 	if !slices.ContainsFunc(x.traffic().servicesIn[w.Namespace()], func(service *objects.Object) bool {

@@ -24,7 +24,7 @@ func ignoredAnnotations(x *index) {
 			WithFixf("add a %s with the labels that the %s selects", monitor, servers[0].Kind()).AsWarning())
 	}
 	for _, w := range x.workloads {
-		if at := w.Template().Get("metadata", "annotations", scrapeAnnotation); at.Text() == "true" && !w.IsOperatorPod() && !settled[w.Object] {
+		if at := w.annotations.Get(scrapeAnnotation); at.Text() == "true" && !w.IsOperatorPod() && !settled[w.Object] {
 			settled[w.Object] = true
 			report(w.Object, at, "PodMonitor")
 		}

@@ -28,15 +28,16 @@ func (p provision) mayHold(key string) bool {
 	if p.open || slices.Contains(p.extra, key) {
 		return true
 	}
-	return p.rendered != nil && slices.Contains(p.rendered.DataKeys(), key)
+	return p.rendered != nil && p.rendered.HasDataKey(key)
 }
 
 // keys returns the known keys, sorted.
 func (p provision) keys() []string {
-	keys := slices.Clone(p.extra)
+	var keys []string
 	if p.rendered != nil {
-		keys = append(keys, p.rendered.DataKeys()...)
+		keys = p.rendered.DataKeys()
 	}
+	keys = append(keys, p.extra...)
 	slices.Sort(keys)
 	return slices.Compact(keys)
 }
@@ -49,10 +50,16 @@ type providers struct {
 	// listed and makers are filled only once something is missing.
 	listed map[objects.GroupKind][]objects.ID
 	makers *runtimeMakers
+	// volumes holds the answers of [providers.volumeContent], and files those of [providers.filesOf].
+	volumes map[volumeKey]*configVolume
+	files   map[objects.ID][]configFile
 }
 
 func newProviders(x *index) *providers {
-	p := &providers{index: x, made: map[objects.ID]provision{}, listed: map[objects.GroupKind][]objects.ID{}}
+	p := &providers{
+		index: x, made: map[objects.ID]provision{}, listed: map[objects.GroupKind][]objects.ID{},
+		volumes: make(map[volumeKey]*configVolume, len(x.workloads)), files: map[objects.ID][]configFile{},
+	}
 	p.addBuiltIn()
 	for _, o := range x.known {
 		for _, made := range refs.MadeBy(o, x.facts) {

@@ -37,7 +37,7 @@ func (p *providers) allowedTo(request rbac.Request) []*workload {
 	allowed, asked := p.runtime().allowed[request]
 	if !asked {
 		for _, w := range p.runtime().workloads[request.Namespace] {
-			if p.rbac().Allows(rbac.AccountOf(w.Object), request) == rbac.Yes {
+			if p.rbac().Allows(w.account(), request) == rbac.Yes {
 				allowed = append(allowed, w)
 			}
 		}
@@ -78,7 +78,7 @@ func (p *providers) hasRoleFor(w *workload, id objects.ID) bool {
 	every := rbac.Request{Verb: "get", Resource: p.pluralOf(id.GroupKind), Namespace: id.Namespace}
 	one := every
 	one.Name = id.Name
-	account := rbac.AccountOf(w.Object)
+	account := w.account()
 	return p.rbac().Allows(account, one) == rbac.Yes && p.rbac().Allows(account, every) == rbac.No
 }
 

@@ -76,7 +76,7 @@ type quotaLedger struct {
 }
 
 func newQuotaLedger(x *index, quotas []*objects.Object) *quotaLedger {
-	l := &quotaLedger{x: x, sizer: x.sizer(), scale: newScaling(x), charges: map[string][]quotaCharge{}, released: map[objects.ID]*objects.Object{}}
+	l := &quotaLedger{x: x, sizer: x.sizer(), scale: x.scaling(), charges: map[string][]quotaCharge{}, released: map[objects.ID]*objects.Object{}}
 	for _, o := range x.baseline {
 		l.released[x.identity(o)] = o
 	}

@@ -32,8 +32,7 @@ var builtinResources = sync.OnceValue(func() map[string]apiResource {
 	return byName
 })
 
-// customResources returns the resources whose CRDs are in sight, sorted.
-func (x *index) customResources() (all []apiResource) {
+func definedResources(x *index) (all []apiResource) {
 	for kind, crd := range x.crds {
 		all = append(all, apiResource{kind, crd.Get("spec", "names", "plural").Str(), crd.Get("spec", "scope").Str() == "Cluster"})
 	}

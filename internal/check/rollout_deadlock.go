@@ -9,7 +9,6 @@ import (
 	"sluice.dev/sluice/internal/doc"
 	"sluice.dev/sluice/internal/findings"
 	"sluice.dev/sluice/internal/kube/objects"
-	"sluice.dev/sluice/internal/kube/refs"
 )
 
 // RolloutDeadlock names this rule.
@@ -99,13 +98,16 @@ func rolloutWithoutRoom(x *index, p *placement, w *workload, replicas int64) (re
 
 // rolloutWithoutVolume finds a claim that two of w's pods need at once: two replicas, or an old pod and a new one.
 func rolloutWithoutVolume(x *index, p *placement, w *workload, replicas int64) {
+	if len(x.ofKind("", "PersistentVolumeClaim")) == 0 {
+		return
+	}
 	cause, waiter, keeper := "maxUnavailable comes to 0", "an update's new pod", "the old one"
 	fix := "set spec.strategy.type to Recreate, or use a StatefulSet"
 	if replicas > 1 {
 		cause, waiter, keeper = strconv.FormatInt(replicas, 10)+" replicas share it", "a second pod", "the first"
 		fix = "give each pod a claim of its own with a StatefulSet's volumeClaimTemplates, or use ReadWriteMany"
 	}
-	for _, ref := range refs.Of(w.Object) {
+	for _, ref := range x.referencesOf(w.Object) {
 		claim, name := x.get(ref.To), ref.At
 		if claim == nil || ref.To.Kind != "PersistentVolumeClaim" {
 			continue

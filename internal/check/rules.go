@@ -1,6 +1,8 @@
 package check
 
 import (
+	"sync"
+
 	"sluice.dev/sluice/internal/findings"
 )
 
@@ -91,11 +93,12 @@ func Rules() []Rule {
 var configRule = Rule{ID: findings.Config, Summary: "The CUE, values, sources or function configs are wrong."}
 
 // ruleOf returns the zero Rule for a name that is not a rule's.
-func ruleOf(id findings.Rule) Rule {
+func ruleOf(id findings.Rule) Rule { return rulesByID()[id] }
+
+var rulesByID = sync.OnceValue(func() map[findings.Rule]Rule {
+	byID := map[findings.Rule]Rule{}
 	for _, rule := range Rules() {
-		if rule.ID == id {
-			return rule
-		}
+		byID[rule.ID] = rule
 	}
-	return Rule{}
-}
+	return byID
+})

@@ -27,7 +27,7 @@ func selectorMismatch(x *index) {
 		if !selects {
 			continue
 		}
-		if selected := s.pods.selectedBy(o.Namespace(), selector); len(selected) == 0 {
+		if selected := x.podsBehind(o); len(selected) == 0 {
 			s.selectsNothing(o, selector, "the Service would have no endpoints")
 		} else {
 			s.selectsStrangers(o, selector, selected)
@@ -39,7 +39,7 @@ func selectorMismatch(x *index) {
 
 type selectorCheck struct {
 	*providers
-	pods selectablePods
+	pods *selectablePods
 }
 
 // selectorOfWorkload is false for the kinds that choose their own selector.
@@ -101,7 +101,7 @@ func (s selectorCheck) overlap(w, other *workload, same bool) findings.Finding {
 		harmful = true
 		outcome = fmt.Sprintf("the Service %s would send some connections to pods that do not declare its port", service.Name())
 	}
-	if newScaling(s.index).of(w) != nil {
+	if s.scaling().of(w) != nil {
 		harmful = true
 		outcome = "its autoscaler would measure the wrong pods, or stop with AmbiguousSelector"
 	}

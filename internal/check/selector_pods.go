@@ -2,6 +2,7 @@ package check
 
 import (
 	"slices"
+	"sync"
 
 	"sluice.dev/sluice/internal/doc"
 	"sluice.dev/sluice/internal/kube/objects"
@@ -37,44 +38,21 @@ func (s podSelector) dependsOnRuntime() bool {
 	return slices.ContainsFunc(selectorRuntimeLabels, s.Uses)
 }
 
-// selectablePods holds the workloads by each of their pods' labels, and by namespace alone.
-type selectablePods map[selectableLabel][]*workload
-
-type selectableLabel struct{ namespace, key, value string }
-
-func newSelectablePods(x *index) selectablePods {
-	pods := make(selectablePods, 3*len(x.workloads))
-	for _, w := range x.allWorkloads() {
-		if w.IsOperatorPod() {
-			continue // The operator chooses its labels and ports.
-		}
-		all := selectableLabel{namespace: w.Namespace()}
-		pods[all] = append(pods[all], w)
-		for _, field := range w.labels.Fields() {
-			label := selectableLabel{all.namespace, field.Key, field.Value.Text()}
-			pods[label] = append(pods[label], w)
-		}
-	}
-	return pods
+// selectablePods holds the workloads that a selector can find.
+type selectablePods struct {
+	*labelIndex[*workload]
+	byObject func() map[*objects.Object]*workload
 }
 
-func (p selectablePods) in(namespace string) []*workload {
-	return p[selectableLabel{namespace: namespace}]
-}
-
-// selectedBy tries only the workloads that have the selector's rarest label.
-func (p selectablePods) selectedBy(namespace string, s podSelector) (selected []*workload) {
-	candidates := p.in(namespace)
-	for _, field := range s.Labels.Fields() {
-		labelled := p[selectableLabel{namespace, field.Key, field.Value.Text()}]
-		if len(labelled) < len(candidates) && !slices.Contains(selectorRuntimeLabels, field.Key) {
-			candidates = labelled
+func newSelectablePods(x *index) *selectablePods {
+	// The operator chooses the labels and ports of its pods.
+	all := slices.DeleteFunc(slices.Clone(x.allWorkloads()), (*workload).IsOperatorPod)
+	byObject := func() map[*objects.Object]*workload {
+		found := make(map[*objects.Object]*workload, len(all))
+		for _, w := range all {
+			found[w.Object] = w
 		}
+		return found
 	}
-	for _, w := range candidates {
-		if s.matches(w.labels) {
-			selected = append(selected, w)
-		}
-	}
-	return selected
+	return &selectablePods{newLabelIndex(all, func(w *workload) *doc.Node { return w.labels }), sync.OnceValue(byObject)}
 }

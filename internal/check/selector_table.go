@@ -57,11 +57,11 @@ func (s selection) labelsOf(candidate *objects.Object) *doc.Node {
 // A candidates holds the objects that selections choose from, by kind and namespace. Workloads stand for their pods.
 type candidates struct {
 	*index
-	grouped map[objects.GroupKind]map[string][]*objects.Object
+	indexes map[objects.GroupKind]*labelIndex[*objects.Object]
 }
 
 func newCandidates(x *index) candidates {
-	return candidates{x, map[objects.GroupKind]map[string][]*objects.Object{}}
+	return candidates{x, map[objects.GroupKind]*labelIndex[*objects.Object]{}}
 }
 
 func (c candidates) all(kind objects.GroupKind) (all []*objects.Object) {
@@ -81,23 +81,25 @@ func (c candidates) inReach(s selection) (found []*objects.Object) {
 	if s.namespaces == nil {
 		return c.all(s.Kind)
 	}
-	if c.grouped[s.Kind] == nil {
-		c.grouped[s.Kind] = map[string][]*objects.Object{}
-		for _, o := range c.all(s.Kind) {
-			c.grouped[s.Kind][o.Namespace()] = append(c.grouped[s.Kind][o.Namespace()], o)
-		}
-	}
 	for _, namespace := range s.namespaces {
-		found = append(found, c.grouped[s.Kind][namespace]...)
+		found = append(found, c.indexFor(s).in(namespace)...)
 	}
 	return found
 }
 
+func (c candidates) indexFor(s selection) *labelIndex[*objects.Object] {
+	if c.indexes[s.Kind] == nil {
+		c.indexes[s.Kind] = newLabelIndex(c.all(s.Kind), s.labelsOf)
+	}
+	return c.indexes[s.Kind]
+}
+
 func (c candidates) pickedBy(s selection) (picked []*objects.Object) {
-	for _, o := range c.inReach(s) {
-		if s.selector.matches(s.labelsOf(o)) {
-			picked = append(picked, o)
-		}
+	if s.namespaces == nil {
+		return c.indexFor(s).selectedAnywhereBy(s.selector)
+	}
+	for _, namespace := range s.namespaces {
+		picked = append(picked, c.indexFor(s).selectedBy(namespace, s.selector)...)
 	}
 	return picked
 }

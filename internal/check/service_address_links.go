@@ -15,7 +15,7 @@ func (t *traffic) checkServiceLinks(w *workload) {
 	}
 	for c := range objects.Containers(w.pod) {
 		repository, _ := repositoryAndTag(c)
-		variables := slices.Concat(kinds.BreakingServiceLinks(repository), defaultedPortVariables(t.settingsOf(w, c)))
+		variables := slices.Concat(kinds.BreakingServiceLinks(repository), defaultedPortVariables(t.networkSettings(w, c)))
 		// A link replaces the image's own value too. Another program in that image may not read it.
 		if image := t.imageContainer(w, c); image.image.Config != nil && !image.startsAnotherProgram() {
 			variables = append(variables, image.image.Config.PortVariables...)

@@ -35,13 +35,17 @@ func transportOf(port *doc.Node) string { return cmp.Or(port.Get("protocol").Str
 
 func servicePortKey(port *doc.Node) string { return port.Get("port").Text() + "/" + transportOf(port) }
 
-// podsBehind returns the workloads in sight that a Service selects.
+// podsBehind returns the workloads in sight that a Service selects. The caller must not change the slice.
 func (x *index) podsBehind(service *objects.Object) []*workload {
-	selector, selects := selectorOfService(service)
-	if !selects {
-		return nil
+	pods, known := x.behind[service]
+	if known {
+		return pods
 	}
-	return x.selectable().selectedBy(service.Namespace(), selector)
+	if selector, selects := selectorOfService(service); selects {
+		pods = x.selectable().selectedBy(service.Namespace(), selector)
+	}
+	x.behind[service] = pods
+	return pods
 }
 
 // A podEndpoint is a port of a workload's pods.

@@ -55,7 +55,7 @@ func unresolvedAutoImage(x *index, w *workload) (reported bool) {
 
 // misplacedRequest finds a workload that asks for a proxy where no injector looks.
 func misplacedRequest(x *index, w *workload) {
-	annotations := w.Template().Get("metadata", "annotations")
+	annotations := w.annotations
 	ignored := func(at *doc.Node, injector mesh, fix string) {
 		x.report(w.Errorf(SidecarInjection, at, "%s's injector does not look here, so the pods would run without its proxy.", injector).WithFix(fix).AsWarning())
 	}
@@ -96,7 +96,7 @@ func cutOffInitContainer(x *index, w *workload) {
 			continue
 		}
 		plugin := x.runnerOf("install-cni")
-		if x.hasNativeProxy(w, istio) || plugin == nil && x.istiod() != nil || slices.ContainsFunc(w.Template().Get("metadata", "annotations").Keys(), excludes) {
+		if x.hasNativeProxy(w, istio) || plugin == nil && x.istiod() != nil || slices.ContainsFunc(w.annotations.Keys(), excludes) {
 			return
 		}
 		x.report(w.Errorf(SidecarInjection, container, "Init container %q runs %s before Istio's proxy starts, unless that is a native sidecar. With Istio's CNI plugin, its connections would be refused.",

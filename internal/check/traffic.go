@@ -89,7 +89,7 @@ type serviceBackend struct {
 
 // backendsOf leaves out a Service or a port that is not in sight, which is missing-reference's concern.
 func (t *traffic) backendsOf(o *objects.Object) (backends []serviceBackend) {
-	for _, ref := range refs.Of(o) {
+	for _, ref := range t.referencesOf(o) {
 		if ref.To.GroupKind != (objects.GroupKind{Kind: "Service"}) {
 			continue
 		}

@@ -38,10 +38,9 @@ func (t *traffic) addressesOf(w *workload) []podAddress {
 		return addresses
 	}
 	for c := range objects.Containers(w.pod) {
-		settings := t.settingsOf(w, c)
-		for _, setting := range settings {
+		for _, setting := range t.networkSettings(w, c) {
 			for _, address := range addressesIn(setting) {
-				addresses = append(addresses, withSiblingPort(address, settings))
+				addresses = append(addresses, withSiblingPort(address, t.settingsOf(w, c)))
 			}
 		}
 	}

@@ -3,9 +3,11 @@
 package custom
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"sluice.dev/sluice/internal/cache/memo"
 	"sluice.dev/sluice/internal/doc"
@@ -13,15 +15,26 @@ import (
 	"sluice.dev/sluice/internal/kube/objects"
 )
 
-// A Validator keeps what it has compiled, by the identity of the nodes that environments share.
+// A Validator keeps what it has compiled, by content. The nodes that environments share remember their own results.
 // It is safe for concurrent use, and its zero value is ready.
 type Validator struct {
-	schemas     memo.Value[*doc.Node, *compiled]
-	definitions memo.Value[specOrigin, []mistake]
-	patterns    memo.Value[string, error]
-	expressions memo.Value[string, expression]
-	programs    memo.Value[ruled, compilation]
+	makeSchemas   sync.Once
+	schemas       *memo.Bounded[digest, *compiled]
+	soundDefaults memo.Value[digest, bool]
+	patterns      memo.Value[string, error]
+	expressions   memo.Value[string, expression]
+	programs      memo.Value[ruled, compilation]
 }
+
+const (
+	// maxCompiledBytes bounds the schemas that are kept for CRDs which are equal, but not the same nodes.
+	maxCompiledBytes = 64 << 20
+	// compiledGrowth is about how many times larger a compiled schema is than its text, with its source.
+	compiledGrowth = 10
+)
+
+// A digest stands for a schema's content.
+type digest [sha256.Size]byte
 
 // Resource checks o against its version in crd. With a nil crd, only OpenShift's Route and
 // SecurityContextConstraints are known. o's own metadata is left to the caller.
@@ -33,7 +46,14 @@ func (v *Validator) Resource(o, crd *objects.Object) (found findings.List, known
 	if schema == nil {
 		return nil, false
 	}
-	return blame(o, findings.Schema, schema.check(root)), true
+	wrong := doc.Derive(o.Root, resourceKey{schema, root == o.Root}, func() []mistake { return schema.check(root) })
+	return blame(o, findings.Schema, wrong), true
+}
+
+// A resourceKey is a schema, and whether all of the resource is held to it.
+type resourceKey struct {
+	schema  *compiled
+	isWhole bool
 }
 
 // versionOf returns the schema of o's version in crd, or nil, and the part of o that an apply can set.
@@ -52,8 +72,14 @@ func (v *Validator) compiled(schema *doc.Node) *compiled {
 	if schema.Kind() != doc.MapKind {
 		return nil
 	}
-	return v.schemas.Get(schema, func() *compiled { return compile(schema, true) })
+	return doc.Derive(schema, compiledKey{}, func() *compiled {
+		v.makeSchemas.Do(func() { v.schemas = memo.NewBounded[digest, *compiled](maxCompiledBytes) })
+		content := schema.AppendKey(nil)
+		return v.schemas.Get(sha256.Sum256(content), func() (*compiled, int) { return compile(schema, true), len(content) * compiledGrowth })
+	})
 }
+
+type compiledKey struct{}
 
 // A mistake is a finding that is not yet tied to an object.
 type mistake struct {

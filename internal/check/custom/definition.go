@@ -24,8 +24,8 @@ func (v *Validator) Definition(crd *objects.Object) findings.List {
 	}
 	d := &definition{Validator: v}
 	d.identity(crd)
-	origin := specOrigin{spec, crd.Get("metadata", "annotations", "controller-gen.kubebuilder.io/version").IsSet()}
-	inSpec := v.definitions.Get(origin, func() []mistake {
+	origin := specOrigin{crd.Get("metadata", "annotations", "controller-gen.kubebuilder.io/version").IsSet()}
+	inSpec := doc.Derive(spec, origin, func() []mistake {
 		d := &definition{Validator: v, repeats: 1}
 		if !origin.generated {
 			d.toCompile = compiledPerCRD
@@ -36,11 +36,8 @@ func (v *Validator) Definition(crd *objects.Object) findings.List {
 	return blame(crd, findings.InvalidValue, append(d.mistakes, inSpec...))
 }
 
-// A specOrigin is a CRD's spec, and whether a tool made it from a controller's code.
-type specOrigin struct {
-	spec      *doc.Node
-	generated bool
-}
+// A specOrigin says whether a tool made a CRD's spec from a controller's code.
+type specOrigin struct{ generated bool }
 
 // A definition is the check of one CRD.
 type definition struct {

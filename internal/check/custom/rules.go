@@ -35,7 +35,7 @@ type expression struct {
 
 // A ruled schema is known by its content, as CRDs repeat the same types and rules in many fields and versions.
 type ruled struct {
-	digest   [sha256.Size]byte
+	digest   digest
 	resource bool
 }
 

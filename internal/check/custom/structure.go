@@ -1,6 +1,7 @@
 package custom
 
 import (
+	"crypto/sha256"
 	"regexp/syntax"
 	"slices"
 	"strings"
@@ -171,14 +172,26 @@ func (d *definition) typeMeta(properties *doc.Node) {
 }
 
 func (d *definition) defaultValue(schema *doc.Node) {
-	value := schema.Get("default")
-	if !value.IsSet() {
+	if !schema.Get("default").IsSet() {
 		return
 	}
+	// CRDs repeat a few schemas with defaults by the hundred, and each would be compiled.
+	content := sha256.Sum256(schema.Without("description").AppendKey(nil))
+	if d.soundDefaults.Get(content, func() bool { return len(defaultMistakes(schema)) == 0 }) {
+		return
+	}
+	for _, m := range defaultMistakes(schema) {
+		problem, _, _ := strings.Cut(m.message, ", so the API server")
+		d.refuse(m.at, m.fix, problem)
+	}
+}
+
+func defaultMistakes(schema *doc.Node) []mistake {
 	c := compile(schema, false)
 	if c == nil {
-		return
+		return nil
 	}
+	value := schema.Get("default")
 	data := value.Unstructured()
 	r := &reading{top: place{node: value, schema: schema, name: "The default", key: "default"}}
 	// Defaults for metadata are not pruned, and cannot be told from others here.
@@ -186,10 +199,7 @@ func (d *definition) defaultValue(schema *doc.Node) {
 		r.unknown(c.prune(data, schema.Get(embeddedResource).IsTrue()))
 	}
 	r.refused(c.values.Validate(data).Errors)
-	for _, m := range r.mistakes {
-		problem, _, _ := strings.Cut(m.message, ", so the API server")
-		d.refuse(m.at, m.fix, problem)
-	}
+	return r.mistakes
 }
 
 // keywordTypes reports whether a schema's keywords have the right types. OpenAPI does not describe those below items.

@@ -99,10 +99,14 @@ func (w *walker) visit(at step) {
 
 func (w *walker) visitStruct(n *doc.Node, s *shape) {
 	for _, field := range n.Fields() {
-		if known := s.fields[field.Key]; known != nil {
-			w.visit(step{node: field.Value, shape: known, key: field.Key})
-		} else {
+		at := step{node: field.Value, shape: s.fields[field.Key], key: field.Key}
+		switch {
+		case at.shape == nil:
 			w.unknownField(field)
+		case len(w.trail) == 1 && field.Key != "metadata" && field.Value.Len() > 0:
+			w.visitBody(at)
+		default:
+			w.visit(at)
 		}
 	}
 	for _, key := range s.required {
@@ -110,6 +114,23 @@ func (w *walker) visitStruct(n *doc.Node, s *shape) {
 			w.missingField(key)
 		}
 	}
+}
+
+// A bodyField is a field at the top of one kind, in one minor.
+type bodyField struct {
+	kind *shape
+	key  string
+}
+
+// visitBody visits a field such as spec once, however many objects share it. Their metadata seldom is the same.
+func (w *walker) visitBody(at step) {
+	earlier := w.problems
+	found := doc.Derive(at.node, bodyField{w.trail[0].shape, at.key}, func() []Problem {
+		w.problems = nil
+		w.visit(at)
+		return w.problems
+	})
+	w.problems = slices.Concat(earlier, found)
 }
 
 // takes reports whether a value of some kind can have this shape.

@@ -9,7 +9,7 @@ import (
 // image finds a reference that the kubelet cannot parse. The API server takes nearly any text.
 func (v *validator) image(n *doc.Node) {
 	// An OpenShift trigger replaces the placeholder.
-	if n.Str() == "" || v.object.Get("metadata", "annotations", "image.openshift.io/triggers").IsSet() {
+	if n.Str() == "" || v.hasImageTrigger() {
 		return
 	}
 	if problem := imageProblem(n.Str()); problem != "" {
@@ -97,4 +97,8 @@ func isRepositoryPart(part string) bool {
 		start = i + 1
 	}
 	return true
+}
+
+func (v *validator) hasImageTrigger() bool {
+	return v.object.Get("metadata", "annotations", "image.openshift.io/triggers").IsSet()
 }

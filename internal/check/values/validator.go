@@ -27,6 +27,18 @@ type validator struct {
 	badLabels [][2]string
 }
 
+// unlessValid runs a check, unless that has passed for the same node and key. Whether it passes must depend on nothing else.
+func unlessValid[K comparable](v *validator, n *doc.Node, key K, check func(*validator)) {
+	isValid := doc.Derive(n, key, func() bool {
+		trial := &validator{object: v.object, minor: v.minor}
+		check(trial)
+		return len(trial.found) == 0
+	})
+	if !isValid {
+		check(v)
+	}
+}
+
 // refuse reports a value that the API server refuses. The problem is a sentence without its full stop.
 func (v *validator) refuse(at *doc.Node, problem, fix string) {
 	v.fail(at, problem+". "+v.refusal(), fix)

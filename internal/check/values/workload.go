@@ -26,10 +26,22 @@ func (v *validator) podTemplateObject(root *doc.Node) {
 
 // podTemplate is given the claim templates of a StatefulSet, which count as volumes.
 func (v *validator) podTemplate(template, claims *doc.Node) {
-	v.labelsAndAnnotations(template.Get("metadata"))
-	v.podAnnotations(template)
-	v.required(template, "spec")
-	v.podSpec(template.Get("spec"), claims)
+	key := templateSurroundings{v.object.Kind(), v.minor, claims, v.object.Template(), v.hasImageTrigger()}
+	unlessValid(v, template, key, func(v *validator) {
+		v.labelsAndAnnotations(template.Get("metadata"))
+		v.podAnnotations(template)
+		v.required(template, "spec")
+		v.podSpec(template.Get("spec"), claims)
+	})
+}
+
+// templateSurroundings holds all that the checks of a pod template read outside it.
+type templateSurroundings struct {
+	kind  string
+	minor int
+	// claims are the claim templates, and template is the one that the table of kinds names.
+	claims, template *doc.Node
+	hasImageTrigger  bool
 }
 
 // controller checks what all the workloads that keep their pods running have in common, and returns the spec.

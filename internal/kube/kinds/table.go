@@ -128,7 +128,11 @@ func (t Table) Of(kind GroupKind) *Meaning {
 	if meaning := t[kind]; meaning != nil {
 		return meaning
 	}
-	return cmp.Or(builtin().Kinds[kind], &builtin().unknown)
+	table := builtin()
+	if meaning := table.Kinds[kind]; meaning != nil {
+		return meaning
+	}
+	return &table.unknown
 }
 
 // With returns t extended by more.

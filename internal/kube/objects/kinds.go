@@ -13,7 +13,12 @@ import (
 type GroupKind = kinds.GroupKind
 
 // Meaning returns what o's kind means in o's environment.
-func (o *Object) Meaning() *kinds.Meaning { return o.Kinds.Of(o.GroupKind()) }
+func (o *Object) Meaning() *kinds.Meaning {
+	if len(o.Kinds) == 0 && o.header.meaning != nil && o.settled() {
+		return o.header.meaning
+	}
+	return o.Kinds.Of(o.GroupKind())
+}
 
 // SetKinds gives each object its environment's table of kinds.
 func SetKinds(all []*Object, table kinds.Table) {
@@ -54,8 +59,24 @@ func (id ID) Scoped(table kinds.Table) ID {
 
 // DataKeys returns the keys of a Secret or a ConfigMap.
 func (o *Object) DataKeys() []string {
-	return slices.Concat(o.Get("data").Keys(), o.Get("stringData").Keys(), o.Get("binaryData").Keys())
+	var keys []string
+	for _, holder := range dataFields {
+		fields := o.Get(holder).Fields()
+		keys = slices.Grow(keys, len(fields))
+		for _, field := range fields {
+			keys = append(keys, field.Key)
+		}
+	}
+	return keys
 }
+
+// HasDataKey reports whether a key is among [Object.DataKeys].
+func (o *Object) HasDataKey(key string) bool {
+	return slices.ContainsFunc(dataFields[:], func(holder string) bool { return o.Get(holder, key) != nil })
+}
+
+// dataFields are where a Secret or a ConfigMap has its entries.
+var dataFields = [...]string{"data", "stringData", "binaryData"}
 
 // IsDefaultClass reports whether o is the StorageClass or IngressClass for those that name none.
 func (o *Object) IsDefaultClass() bool {

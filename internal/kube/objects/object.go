@@ -44,12 +44,19 @@ type header struct {
 	root       *doc.Node
 	apiVersion string
 	id         ID
+	// meaning is that of the kind in cue/kinds.
+	meaning *kinds.Meaning
 }
 
 // Settle has o remember its identity until Root is next assigned. It only saves time, and like an edit it is for o's owner to call.
 func (o *Object) Settle() {
 	if !o.settled() {
-		o.header = header{o.Root, o.APIVersion(), o.ID()}
+		id := o.ID()
+		meaning := o.header.meaning
+		if meaning == nil || id.GroupKind != o.header.id.GroupKind {
+			meaning = kinds.Table(nil).Of(id.GroupKind)
+		}
+		o.header = header{o.Root, o.APIVersion(), id, meaning}
 	}
 }
 
@@ -171,7 +178,12 @@ func (o *Object) Is(group, kind string) bool {
 }
 
 // ID returns the object's identity.
-func (o *Object) ID() ID { return ID{o.GroupKind(), o.Namespace(), o.Name()} }
+func (o *Object) ID() ID {
+	if o.settled() {
+		return o.header.id
+	}
+	return ID{o.GroupKind(), o.Namespace(), o.Name()}
+}
 
 // Pos returns where the object was written or, if a function made it, where that was listed.
 func (o *Object) Pos() doc.Pos {

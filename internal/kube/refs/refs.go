@@ -53,31 +53,28 @@ func (r Reference) Port() *doc.Node { return kinds.FirstSet(r.Holder, r.Entry.Po
 
 // Of returns every reference that o makes by name, those of its pods and claims included.
 func Of(o *objects.Object) []Reference {
-	f := &finder{object: o}
-	parts := kinds.SharedParts()
+	var found finder
 	if o.RunsPods() {
-		f.pod(o.PodSpec(), parts)
+		found = ofPod(o)
 	}
 	if o.Is("", "PersistentVolumeClaim") {
-		f.add(Claim, parts.Claim, o.Root)
+		found.add(Claim, kinds.SharedParts().Claim, o.Root)
 	}
-	for _, path := range o.Meaning().Claims {
+	meaning := o.Meaning()
+	for _, path := range meaning.Claims {
 		for claim := range path.All(o.Root) {
-			f.add(Claim, parts.Claim, claim)
+			found.add(Claim, kinds.SharedParts().Claim, claim)
 		}
 	}
-	f.add(Own, o.Meaning().Refers, o.Root)
-	return f.found
+	found.add(Own, meaning.Refers, o.Root)
+	return found.from(o)
 }
 
 // OfOperatorPods returns the references that o states for the pods which its operator makes. They take no part in the order of applying.
 func OfOperatorPods(o *objects.Object) (all []Reference) {
 	for _, pods := range o.OperatorPods() {
-		f := &finder{object: pods}
-		f.pod(pods.PodSpec(), kinds.SharedParts())
-		for _, found := range f.found {
+		for _, found := range ofPod(pods).from(o) {
 			if _, stated := o.Root.PathTo(found.At); stated {
-				found.From = o
 				all = append(all, found)
 			}
 		}
@@ -85,19 +82,53 @@ func OfOperatorPods(o *objects.Object) (all []Reference) {
 	return all
 }
 
-type finder struct {
-	object *objects.Object
-	found  []Reference
+// A finder gathers references as their nodes state them. Until [finder.from] they are from no object, and most have no namespace.
+type finder []Reference
+
+// from completes the references, in place, as those of o.
+func (f finder) from(o *objects.Object) []Reference {
+	if len(f) == 0 {
+		return nil
+	}
+	namespace := o.ID().Scoped(o.Kinds).Namespace
+	for i := range f {
+		ref := &f[i]
+		ref.From = o
+		ref.To.Namespace = cmp.Or(ref.To.Namespace, namespace)
+		if qualifier, name, qualified := strings.Cut(ref.To.Name, "/"); qualified && ref.Entry.Qualified {
+			ref.To.Name = name
+			if qualifier != "." {
+				ref.To.Namespace = qualifier
+			}
+		}
+		ref.To = ref.To.Scoped(o.Kinds)
+	}
+	return f
 }
 
-func (f *finder) pod(pod *doc.Node, parts *kinds.Parts) {
+// podReferences is the key of [ofPod].
+type podReferences struct{ claimTemplates *doc.Node }
+
+// ofPod returns a copy of what is found once for a pod's spec.
+func ofPod(o *objects.Object) finder {
+	pod := o.PodSpec()
+	key := podReferences{o.Get("spec", "volumeClaimTemplates")}
+	return slices.Clone(doc.Derive(pod, key, func() (found finder) {
+		found.pod(pod, key.claimTemplates)
+		return found
+	}))
+}
+
+func (f *finder) pod(pod, claimTemplates *doc.Node) {
+	parts := kinds.SharedParts()
 	f.add(Pod, parts.Pod, pod)
 	for _, volume := range pod.Get("volumes").Items() {
-		first := len(f.found)
+		first := len(*f)
 		f.add(Volume, parts.Volume, volume)
 		f.add(Claim, parts.Claim, volume.Get("ephemeral", "volumeClaimTemplate"))
-		for i := first; i < len(f.found); i++ {
-			f.found[i].Unused = f.isUnused(volume.Get("name").Str(), f.found[i])
+		for i := first; i < len(*f); i++ {
+			ref := &(*f)[i]
+			ref.Unused = isUnused(pod, claimTemplates, volume.Get("name").Str(), ref)
 		}
 	}
 	for container := range objects.Containers(pod) {
@@ -106,9 +137,9 @@ func (f *finder) pod(pod *doc.Node, parts *kinds.Parts) {
 }
 
 // isUnused reports whether a pod starts without what one of its volumes refers to.
-func (f *finder) isUnused(volume string, ref Reference) bool {
+func isUnused(pod, claimTemplates *doc.Node, volume string, ref *Reference) bool {
 	// A StatefulSet replaces a volume with the claim of that name.
-	for name := range f.object.Root.All("spec", "volumeClaimTemplates", doc.Each, "metadata", "name") {
+	for name := range claimTemplates.All(doc.Each, "metadata", "name") {
 		if name.Str() == volume {
 			return true
 		}
@@ -118,7 +149,7 @@ func (f *finder) isUnused(volume string, ref Reference) bool {
 		return false
 	}
 	mounts := func(container *doc.Node) bool { return container.Get("volumeMounts").Find("name", volume) != nil }
-	return objects.FindContainer(f.object.PodSpec(), mounts) == nil
+	return objects.FindContainer(pod, mounts) == nil
 }
 
 func (f *finder) add(part Part, entries []kinds.Reference, n *doc.Node) {
@@ -132,8 +163,8 @@ func (f *finder) add(part Part, entries []kinds.Reference, n *doc.Node) {
 				at = holder
 			}
 			if (at.Str() != "" || entry.Defaulted) && entry.Holds(holder) && !slices.Contains(entry.Except, at.Str()) {
-				f.found = append(f.found, Reference{
-					From: f.object, To: f.target(entry, holder, at.Str()), At: at, Holder: holder,
+				*f = append(*f, Reference{
+					To: statedTarget(entry, holder, at.Str()), At: at, Holder: holder,
 					Part: part, Optional: holder.Get("optional").IsTrue(), Entry: entry,
 				})
 			}
@@ -141,7 +172,7 @@ func (f *finder) add(part Part, entries []kinds.Reference, n *doc.Node) {
 	}
 }
 
-func (f *finder) target(entry *kinds.Reference, holder *doc.Node, name string) objects.ID {
+func statedTarget(entry *kinds.Reference, holder *doc.Node, name string) objects.ID {
 	to := objects.ID{GroupKind: entry.Kind, Name: name}
 	if stated := entry.KindAt.Get(holder).Str(); stated != "" {
 		to.GroupKind = kinds.Parse(stated)
@@ -152,12 +183,6 @@ func (f *finder) target(entry *kinds.Reference, holder *doc.Node, name string) o
 	if apiVersion := entry.APIVersionAt.Get(holder).Str(); apiVersion != "" {
 		to.Group = objects.GroupOf(apiVersion)
 	}
-	to.Namespace = cmp.Or(entry.Namespace.Get(holder).Str(), entry.DefaultNamespace, f.object.ID().Scoped(f.object.Kinds).Namespace)
-	if namespace, rest, qualified := strings.Cut(name, "/"); qualified && entry.Qualified {
-		to.Name = rest
-		if namespace != "." {
-			to.Namespace = namespace
-		}
-	}
-	return to.Scoped(f.object.Kinds)
+	to.Namespace = cmp.Or(entry.Namespace.Get(holder).Str(), entry.DefaultNamespace)
+	return to
 }

@@ -1,0 +1,39 @@
+package check
+
+import (
+	"sluice.dev/sluice/internal/doc"
+	"sluice.dev/sluice/internal/kube/objects"
+)
+
+// isNetworkSetting reports whether a setting says where to listen or to connect, or reads a variable as a port. Few do.
+func isNetworkSetting(setting containerSetting) bool {
+	_, listens := listenerIn(setting)
+	return listens || len(addressesIn(setting)) > 0 || len(defaultedPortVariables([]containerSetting{setting})) > 0
+}
+
+// networkSettings holds, by container, the settings of a pod that [isNetworkSetting].
+type networkSettings struct {
+	byContainer map[*doc.Node][]containerSetting
+}
+
+// networkSettings is the part of [index.settingsOf] that the rules about traffic start from.
+func (x *index) networkSettings(w *workload, container *doc.Node) []containerSetting {
+	if w.network != nil {
+		return w.network.byContainer[container]
+	}
+	w.network = &networkSettings{}
+	for c := range objects.Containers(w.pod) {
+		var settings []containerSetting
+		x.eachSheet(w, c, func(sheet settingSheet, holder *objects.Object) {
+			settings = appendHeld(settings, sheet.network, holder)
+		})
+		if len(settings) == 0 {
+			continue
+		}
+		if w.network.byContainer == nil {
+			w.network.byContainer = map[*doc.Node][]containerSetting{}
+		}
+		w.network.byContainer[c] = settings
+	}
+	return w.network.byContainer[container]
+}
