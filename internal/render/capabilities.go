@@ -3,25 +3,41 @@ package render
 import (
 	"slices"
 
+	"sluice.dev/sluice/internal/cache/memo"
+	"sluice.dev/sluice/internal/doc"
 	"sluice.dev/sluice/internal/findings"
 	"sluice.dev/sluice/internal/kube/objects"
 	"sluice.dev/sluice/internal/project"
 )
 
+// A renderedChart is what a `helm` source gave, before any edit.
+type renderedChart struct {
+	source project.Source
+	roots  []*doc.Node
+	found  findings.List
+}
+
+func rootsOf(all []*objects.Object) []*doc.Node {
+	roots := make([]*doc.Node, len(all))
+	for i, o := range all {
+		roots[i] = o.Root
+	}
+	return roots
+}
+
 // unorderedAPIs warns of each chart that would render otherwise if it came after a bundle whose API it tests for.
 func (r *Renderer) unorderedAPIs(l loaded) (warnings findings.List) {
+	brought := &memo.Value[*instance, []string]{}
 	for _, i := range l.instances {
-		for _, stated := range i.bundle.Sources {
-			if stated.Helm != nil {
-				warnings = append(warnings, r.unorderedAPIsOf(l, i, stated)...)
-			}
+		for _, rendered := range i.charts {
+			warnings = append(warnings, r.unorderedAPIsOf(l, i, rendered, brought)...)
 		}
 	}
 	return warnings
 }
 
-func (r *Renderer) unorderedAPIsOf(l loaded, i *instance, stated project.Source) (warnings findings.List) {
-	chart, readable := r.sources.Chart(r.logged(stated))
+func (r *Renderer) unorderedAPIsOf(l loaded, i *instance, rendered renderedChart, brought *memo.Value[*instance, []string]) (warnings findings.List) {
+	chart, readable := r.sources.Chart(r.logged(rendered.source))
 	if !readable {
 		return nil
 	}
@@ -30,8 +46,8 @@ func (r *Renderer) unorderedAPIsOf(l loaded, i *instance, stated project.Source)
 		if other == i || slices.Contains(before, other) {
 			continue
 		}
-		api, pos := chart.APITest(other.broughtAPIs())
-		if api == "" || !r.rendersOtherwise(l, i, stated, append(slices.Clip(before), other)) {
+		api, pos := chart.APITest(brought.Get(other, other.broughtAPIs))
+		if api == "" || !r.rendersOtherwise(l, i, rendered, append(slices.Clip(before), other)) {
 			continue
 		}
 		warning := findings.Configf(pos, "The chart tests for %s, which the bundle %s brings. This instance does not come after that one, so the chart renders as if the API were absent.", api, other.Name).
@@ -46,15 +62,14 @@ func (r *Renderer) unorderedAPIsOf(l loaded, i *instance, stated project.Source)
 }
 
 // rendersOtherwise reports whether a chart would give other objects, or other errors, if it came after these instances.
-func (r *Renderer) rendersOtherwise(l loaded, i *instance, stated project.Source, before []*instance) bool {
+func (r *Renderer) rendersOtherwise(l loaded, i *instance, now renderedChart, before []*instance) bool {
 	target := r.target(l, i)
-	now, foundNow := r.read([]project.Source{stated}, target)
 	target.APIs = func() []string { return l.servedAfter(before) }
-	then, foundThen := r.read([]project.Source{stated}, target)
-	if foundNow.Err() != nil || foundThen.Err() != nil {
-		return !slices.Equal(foundNow, foundThen) // The objects may hold random values.
+	then, found := r.sources.Load(r.logged(now.source), target)
+	if now.found.Err() != nil || found.Err() != nil {
+		return !slices.Equal(now.found, found) // The objects may hold random values.
 	}
-	return !slices.EqualFunc(now, then, func(a, b *objects.Object) bool { return a.Root.Equal(b.Root) })
+	return !slices.EqualFunc(now.roots, rootsOf(then), (*doc.Node).Equal)
 }
 
 // broughtAPIs lists each "GROUP/VERSION" that the instance's CRDs define, or that its operator provides.

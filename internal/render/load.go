@@ -69,7 +69,7 @@ func (r *Renderer) load(name string) (loaded, error) {
 	return l, merge(append(errs, err, fatal)...)
 }
 
-// objectsOf returns an instance's objects: those in its CUE, then those of each source.
+// objectsOf returns an instance's objects: those in its CUE, then those of each source. It notes in i what each chart gave.
 func (r *Renderer) objectsOf(i *instance, target source.Target) (all []*objects.Object, found findings.List) {
 	for _, root := range i.bundle.Objects {
 		o, err := objects.New(root)
@@ -79,8 +79,15 @@ func (r *Renderer) objectsOf(i *instance, target source.Target) (all []*objects.
 			all = append(all, o)
 		}
 	}
-	read, inSources := r.read(i.bundle.Sources, target)
-	all = append(all, read...)
+	var inSources findings.List
+	for _, stated := range i.bundle.Sources {
+		read, mistakes := r.sources.Load(r.logged(stated), target)
+		all = append(all, read...)
+		inSources = append(inSources, mistakes...)
+		if stated.Helm != nil {
+			i.charts = append(i.charts, renderedChart{stated, rootsOf(read), mistakes})
+		}
+	}
 	if len(all) > yamlio.MaxObjects {
 		found = append(found, findings.Configf(i.Pos, "The bundle has more than the limit of %d objects.", yamlio.MaxObjects).WithFix("split it"))
 	}

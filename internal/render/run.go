@@ -43,6 +43,7 @@ type instance struct {
 	// namespace starts as the bundle's, and follows its objects if a function moves them.
 	namespace string
 	objects   []*objects.Object
+	charts    []renderedChart
 }
 
 // edited is an environment with its final objects.

@@ -77,10 +77,12 @@ type files struct {
 type entry struct {
 	name string
 	mode fs.FileMode
+	// info is nil for the root.
+	info fs.FileInfo
 }
 
 func newFiles(fsys fs.FS, prefix string) *files {
-	return &files{fsys: fsys, prefix: prefix, known: map[string]entry{".": {".", fs.ModeDir}}}
+	return &files{fsys: fsys, prefix: prefix, known: map[string]entry{".": {name: ".", mode: fs.ModeDir}}}
 }
 
 // find follows the links in a clean name, as long as they stay inside the project.
@@ -100,6 +102,7 @@ func (f *files) follow(name string, links int) (entry, error) {
 		return entry{}, err
 	}
 	found.mode = info.Mode()
+	found.info = info
 	if found.mode&fs.ModeSymlink != 0 {
 		if links == maxLinks {
 			return entry{}, errLinkLoop

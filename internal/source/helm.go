@@ -97,6 +97,9 @@ func (s chartStore) Resolve(name string) (string, fs.FileInfo, error) {
 	if err != nil {
 		return "", nil, pathFinding(name, err)
 	}
+	if found.info != nil {
+		return found.name, found.info, nil
+	}
 	info, err := fs.Lstat(s.files.fsys, found.name)
 	return found.name, info, asPathFinding(name, err)
 }

@@ -154,7 +154,7 @@ func traceLines(printed, written *doc.Node, origins map[int]doc.Pos) {
 
 func (c *component) kustomize() ([]*objects.Object, findings.List) {
 	edited := *c.files
-	edited.fsys, edited.known = c.edits, map[string]entry{".": {".", fs.ModeDir}}
+	edited.fsys, edited.known = c.edits, map[string]entry{".": {name: ".", mode: fs.ModeDir}}
 	all, found := readKustomization(&edited, c.dir)
 	for _, o := range all {
 		if o.Is("", "Namespace") {

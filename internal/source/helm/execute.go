@@ -22,14 +22,19 @@ const maxAttempts = 16
 
 // execute runs a chart's templates. Helm stops at the first mistake, so this runs them again past each one, to report
 // them all. With findings, texts is what could still be printed, if anything. Templates edit their scope, so each attempt gets a new one.
-// doubtful says that the values are known to be wrong, and so may be why a template breaks.
-func (c *Chart) execute(root *chart.Chart, scope common.Values, newScope func() (common.Values, error), functions template.FuncMap, doubtful bool) (texts map[string]string, found findings.List) {
-	templates := templatesOf(root)
+// newFunctions starts their random numbers afresh. doubtful says that the values are known to be wrong, and so may be why a template breaks.
+func (c *Chart) execute(root *chart.Chart, scope common.Values, newScope func() (common.Values, error), newFunctions func() template.FuncMap, doubtful bool) (texts map[string]string, found findings.List) {
 	refusals := &refusals{passed: map[string]bool{}}
 	all := refusals.functions()
-	maps.Copy(all, functions)
+	maps.Copy(all, newFunctions())
+	if texts, ok := c.executeParsed(root, scope, all); ok {
+		return texts, nil
+	}
+	maps.Copy(all, newFunctions())
+	templates := templatesOf(root)
 	for range maxAttempts {
 		refusals.last = nil
+		scope, _ = newScope() // It has given the first.
 		texts, err := engine.Engine{CustomTemplateFuncs: all}.RenderWithContext(context.Background(), root, scope)
 		if err == nil {
 			return texts, found
@@ -44,7 +49,6 @@ func (c *Chart) execute(root *chart.Chart, scope common.Values, newScope func() 
 		} else if !skipTemplate(root, err) {
 			break
 		}
-		scope, _ = newScope() // It has given the first.
 	}
 	return nil, found
 }

@@ -110,7 +110,7 @@ func (c *Chart) renderOnce(release Release) result {
 }
 
 // render takes the steps of `helm template`, with some of its functions replaced. It goes on past what Helm refuses, to find all of that.
-func (c *Chart) render(release Release, functions template.FuncMap) result {
+func (c *Chart) render(release Release, newFunctions func() template.FuncMap) result {
 	root, err := c.loaded()
 	if err == nil {
 		root = copyOf(root)
@@ -156,7 +156,7 @@ func (c *Chart) render(release Release, functions template.FuncMap) result {
 	}
 
 	templates := templatesOf(root)
-	texts, mistakes := c.execute(root, scope, newScope, functions, rendered.refused)
+	texts, mistakes := c.execute(root, scope, newScope, newFunctions, rendered.refused)
 	rendered.found = append(rendered.found, mistakes...)
 	rendered.refused = rendered.refused || len(mistakes) > 0
 	if texts == nil {

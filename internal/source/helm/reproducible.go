@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"text/template"
 
 	"sluice.dev/sluice/internal/doc"
 	"sluice.dev/sluice/internal/findings"
@@ -20,16 +21,20 @@ const (
 
 // trial renders a release with the random numbers and the clock of that number. It also names the functions that drew on those.
 func (c *Chart) trial(release Release, number int) (_ result, calls []string) {
-	random := newFakeRandom(number)
-	functions := random.functions()
-	switch {
-	case release.installation != nil:
-		random.addStandIns(functions, random.unknown)
-	case release.ExistingSecrets:
-		random.addStandIns(functions, random.lookalike)
-	}
-	rendered := c.render(release, functions)
-	return rendered, slices.Sorted(maps.Keys(random.called))
+	var called map[string]bool
+	rendered := c.render(release, func() template.FuncMap {
+		random := newFakeRandom(number)
+		called = random.called
+		functions := random.functions()
+		switch {
+		case release.installation != nil:
+			random.addStandIns(functions, random.unknown)
+		case release.ExistingSecrets:
+			random.addStandIns(functions, random.lookalike)
+		}
+		return functions
+	})
+	return rendered, slices.Sorted(maps.Keys(called))
 }
 
 // renderReproducibly renders a release, and refuses it if what goes into the tree depends on random values or the clock. That a template

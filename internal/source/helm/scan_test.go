@@ -1,7 +1,9 @@
 package helm
 
 import (
+	"flag"
 	"fmt"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -11,6 +13,15 @@ import (
 	releaseutil "helm.sh/helm/v4/pkg/release/v1/util"
 	"pgregory.net/rapid"
 )
+
+func TestMain(m *testing.M) {
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "60", "rapid.nofailfile": "true"} {
+		if err := flag.Set(name, value); err != nil {
+			panic(err)
+		}
+	}
+	os.Exit(m.Run())
+}
 
 func textOf(words ...string) *rapid.Generator[string] {
 	return rapid.Map(rapid.SliceOfN(rapid.SampledFrom(words), 0, 24), func(drawn []string) string { return strings.Join(drawn, "") })

@@ -3,6 +3,7 @@ package helm
 import (
 	"slices"
 	"strings"
+	"text/template"
 
 	"sluice.dev/sluice/internal/doc"
 	"sluice.dev/sluice/internal/findings"
@@ -49,7 +50,7 @@ func (c *Chart) refresh(release Release, all []*objects.Object) findings.List {
 	if !slices.ContainsFunc(all, func(o *objects.Object) bool { return o.Withheld }) {
 		return nil
 	}
-	fresh := c.render(release, nil)
+	fresh := c.render(release, func() template.FuncMap { return nil })
 	if fresh.found.Err() != nil {
 		return fresh.found
 	}

@@ -12,6 +12,7 @@ const (
 	maxRenders   = 256 << 20
 	maxDocuments = 256 << 20
 	maxOutlines  = 64 << 20
+	maxEngines   = 128 << 20
 )
 
 // A Shared holds the work that releases have in common, within one bound for all charts. It is safe for concurrent use.
@@ -22,6 +23,7 @@ type Shared struct {
 	documents *memo.Bounded[printedKey, printed]
 	crds      *memo.Bounded[*byte, crdFile]
 	outlines  *memo.Bounded[*byte, *outline]
+	engines   *memo.Bounded[engineKey, *idleEngines]
 }
 
 // NewShared returns a Shared that holds nothing.
@@ -33,6 +35,7 @@ func newShared(renders, documents int) *Shared {
 		documents: memo.NewBounded[printedKey, printed](documents),
 		crds:      memo.NewBounded[*byte, crdFile](documents),
 		outlines:  memo.NewBounded[*byte, *outline](maxOutlines),
+		engines:   memo.NewBounded[engineKey, *idleEngines](maxEngines),
 	}
 }
 
