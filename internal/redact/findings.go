@@ -101,7 +101,7 @@ func (r *Redactor) Message(text string) string {
 			values = append(values, value)
 		}
 	}
-	return Replace(text, slices.Concat(r.known, values)...)
+	return Replace(text, slices.Concat(r.known.in(text), values)...)
 }
 
 // Foreign returns a Redactor for the words of a program or a CRD that was given objects, and may repeat any value bare.
@@ -111,7 +111,7 @@ func Foreign(all ...*objects.Object) *Redactor {
 	var add func(field string, n *doc.Node)
 	add = func(field string, n *doc.Node) {
 		if len(n.Str()) >= shortestPart && credential.Suggests(field) {
-			r.known = append(r.known, n.Str())
+			r.known.add(n.Str())
 		}
 		for _, item := range n.Items() {
 			add(field, item)
@@ -129,6 +129,6 @@ func Foreign(all ...*objects.Object) *Redactor {
 		add("", o.Root.Without("metadata").Without("stringData"))
 	}
 	// A value such as "1" or "true" would blank out ordinary words.
-	r.known = append(r.known, slices.DeleteFunc(slices.Clone(r.values), func(value string) bool { return len(value) < 6 })...)
+	r.known.add(slices.DeleteFunc(slices.Clone(r.values), func(value string) bool { return len(value) < 6 })...)
 	return r
 }

@@ -21,8 +21,7 @@ const shortestPart = 4
 
 // A Redactor recognises credentials by name and shape, and also the values that were added to it. Its zero value is ready.
 type Redactor struct {
-	// known holds the credentials that are replaced wherever they appear.
-	known []string
+	known known
 	// values holds all that was redacted from the added objects, even what is too short or common to be known.
 	values []string
 	// shown is what is left of those objects. What it holds is no secret.
@@ -32,7 +31,7 @@ type Redactor struct {
 // Add makes credentials known, as they are and in base64.
 func (r *Redactor) Add(credentials ...string) {
 	for _, text := range credentials {
-		r.known = append(r.known, text, base64.StdEncoding.EncodeToString([]byte(text)))
+		r.known.add(text, base64.StdEncoding.EncodeToString([]byte(text)))
 	}
 }
 

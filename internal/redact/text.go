@@ -35,7 +35,7 @@ func Replace(text string, values ...string) string {
 
 // Text redacts a script, a configuration file or a log line by line, and keeps the number of lines.
 func (r *Redactor) Text(text string) string {
-	lines := strings.Split(Replace(text, r.known...), "\n")
+	lines := strings.Split(Replace(text, r.known.in(text)...), "\n")
 	var inKey bool
 	var lastName, heading string
 	blockIndent := -1
