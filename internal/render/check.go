@@ -27,6 +27,7 @@ func (r *Renderer) check(ctx context.Context, final edited) (*Result, Outcome, e
 		},
 		Policy: policyOf(env, r.options.Publishing),
 	}
+	result.Checker = &r.checker
 	result.Input.Watchdog = r.project.Watchdog()
 	result.Input.Environment = env.Name
 	if env.Delivery.Sync != nil {
@@ -74,7 +75,7 @@ func (r *Renderer) withBaseline(ctx context.Context, env *project.Environment, i
 	if err != nil || earlier == nil {
 		return input, err
 	}
-	input, err = Against(input, earlier, env.Pos)
+	input, err = AgainstWith(&r.parser, input, earlier, env.Pos)
 	if err != nil {
 		return input, fmt.Errorf("the earlier release of %s is damaged: %s", env.Name, err.Error())
 	}

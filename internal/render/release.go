@@ -13,10 +13,25 @@ import (
 	"sluice.dev/sluice/internal/tree"
 )
 
-// Against returns input with an earlier tree as its baseline, placed at pos since that tree is not among the user's files.
-// An error comes with the objects that could be read.
-func Against(input check.Input, earlier *tree.Tree, pos doc.Pos) (_ check.Input, err error) {
-	input.Baseline, err = objectsAt(earlier, pos)
+// Against returns input with an earlier tree as its baseline. An error comes with the objects that could be read.
+// What only that tree has is placed at pos, since the tree is not among the user's files. No rule blames its other objects.
+func Against(input check.Input, earlier *tree.Tree, pos doc.Pos) (check.Input, error) {
+	return AgainstWith(nil, input, earlier, pos)
+}
+
+// AgainstWith is [Against] with a parser, for the files that the input's objects do not account for.
+func AgainstWith(parser *tree.Parser, input check.Input, earlier *tree.Tree, pos doc.Pos) (_ check.Input, err error) {
+	input.Baseline, err = earlier.AppliedWith(tree.NewReader(parser, input.Objects))
+	rendered := make(map[objects.ID]bool, len(input.Objects))
+	for _, o := range input.Objects {
+		rendered[o.ID()] = true
+	}
+	for _, o := range input.Baseline {
+		if !rendered[o.ID()] {
+			o.Root = o.Root.AllAt(pos)
+			o.Settle()
+		}
+	}
 	objects.SetKinds(input.Baseline, input.Kinds)
 	input.BaselineAgent = earlier.SyncedBy()
 	return input, err

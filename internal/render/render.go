@@ -22,6 +22,7 @@ type Renderer struct {
 	options Options
 	sources *source.Loader
 	checker check.Checker
+	parser  tree.Parser
 	// sourceLogs holds a *reads.Log for each path that a source names.
 	sourceLogs sync.Map
 }
@@ -72,6 +73,8 @@ type Result struct {
 	// Input is what the rules are given, the bundles' requirements included, and Policy what judges their findings.
 	Input  check.Input
 	Policy check.Policy
+	// Checker ran the rules, so it has the schemas and policies compiled. It is nil for a restored tree.
+	Checker *check.Checker
 	// RanExec says that a program had a part in it, so it depends on more than the project, and must never be cached.
 	RanExec bool
 	// Reads has every project file that it depends on, but for the environment's own CUE.

@@ -21,8 +21,12 @@ func isKustomization(file string) bool {
 
 // Applied is [Tree.Objects], with the objects that an agent would also apply from files that were added by hand:
 // those in any manifest, and in any file that a kustomization lists. The agent's own objects are left out.
-func (t *Tree) Applied() ([]*objects.Object, error) {
-	all, err := t.Objects()
+func (t *Tree) Applied() ([]*objects.Object, error) { return t.AppliedWith(&Reader{}) }
+
+// AppliedWith is [Tree.Applied], with the objects' positions as reader gives them.
+func (t *Tree) AppliedWith(reader *Reader) ([]*objects.Object, error) {
+	all, err := t.objects(reader)
+	folders := t.objectFolders()
 	known := make(map[objects.ID]bool, len(all))
 	for _, o := range all {
 		known[o.ID()] = true
@@ -30,11 +34,11 @@ func (t *Tree) Applied() ([]*objects.Object, error) {
 	listed := t.listed()
 	for _, file := range t.Files {
 		folder, name, _ := strings.Cut(file.Path, "/")
-		isRead := path.Ext(name) == ".yaml" && (folder == objects.NamespacesBundle || slices.Contains(t.Bundles, folder))
+		isRead := path.Ext(name) == ".yaml" && folders[folder]
 		if isRead || !IsManifest(file.Path) && !listed[file.Path] {
 			continue
 		}
-		read, _ := objects.Read(file.Path, file.Data) // What holds no object is applied by nobody.
+		read, _ := reader.Read(file) // What holds no object is applied by nobody.
 		for _, o := range read {
 			if known[o.ID()] || folder == SyncFolder && isAgents(o) {
 				continue
@@ -45,6 +49,15 @@ func (t *Tree) Applied() ([]*objects.Object, error) {
 		}
 	}
 	return all, err
+}
+
+// objectFolders returns the folders of the tree's bundles and namespaces.
+func (t *Tree) objectFolders() map[string]bool {
+	folders := map[string]bool{objects.NamespacesBundle: true}
+	for _, bundle := range t.Bundles {
+		folders[bundle] = true
+	}
+	return folders
 }
 
 // isAgents reports whether an object of [SyncFolder] is of a kind that Sluice writes there.

@@ -13,16 +13,29 @@ func (t *Tree) Sum() string {
 	return hex.EncodeToString(sum[:])
 }
 
+// Version is [Tree.Sum] for a tree that may have been edited since it was rendered. It differs from any Sum if it was.
+func (t *Tree) Version() string {
+	if actual := digest(t.Files); actual != t.Digest {
+		return t.Sum() + " " + actual
+	}
+	return t.Sum()
+}
+
 // Holds reports whether dir has the tree of a [Tree.Sum], byte for byte, and nothing else. It reads every file.
+func Holds(dir, sum string) bool { return sum != "" && SumOf(dir) == sum }
+
+// SumOf returns the [Tree.Sum] of the tree in dir, or "" unless dir has a whole tree and nothing else. It reads every file.
 // A link is not a folder, as [Transaction.Stage] would refuse it.
-func Holds(dir, sum string) bool {
+func SumOf(dir string) string {
 	if info, err := os.Lstat(dir); err != nil || !info.IsDir() {
-		return false
+		return ""
 	}
 	t, entries, err := readDir(dir)
-	if err != nil || t.Sum() != sum || t.Verify() != nil {
-		return false
+	if err != nil || t.Verify() != nil {
+		return ""
 	}
-	folders, err := foldersOf(t)
-	return err == nil && entries == len(t.Files)+len(folders)
+	if folders, err := foldersOf(t); err != nil || entries != len(t.Files)+len(folders) {
+		return ""
+	}
+	return t.Sum()
 }
