@@ -23,13 +23,17 @@ import (
 
 // A Comparer compares trees. It is safe for concurrent use, and its zero value is ready.
 type Comparer struct {
+	// Parser takes the files that differ. A caller that reads the same trees should use it too.
+	Parser tree.Parser
+
 	custom custom.Validator
+	edits  editMemo
 	// values holds a [Field] by the hash of its values, so that a fleet keeps one copy of a change.
 	values sync.Map
 }
 
 // Compare returns what turns before into after. Either may be nil, for an environment that is new or gone.
-// The input is what after was built from. Only the files that differ are parsed.
+// The input is what after was built from. Only the earlier files that differ are parsed.
 func (c *Comparer) Compare(before, after *tree.Tree, input check.Input) Environment {
 	var env Environment
 	switch {
@@ -46,11 +50,12 @@ func (c *Comparer) Compare(before, after *tree.Tree, input check.Input) Environm
 	}
 	input.Cluster = cmp.Or(input.Cluster, &cluster.Facts{})
 	run := &comparison{Comparer: c, input: input, old: side{}, new: side{}}
+	reader := tree.NewReader(&c.Parser, input.Objects)
 	for _, file := range files {
-		if !run.old.read(file.Path, file.Want, input.Kinds) {
+		if !run.old.read(reader, tree.File{Path: file.Path, Data: file.Want}, input.Kinds) {
 			env.Notes = append(env.Notes, fmt.Sprintf("The base's %s cannot be read, so what it held may show as added.", file.Path))
 		}
-		run.new.read(file.Path, file.Got, input.Kinds)
+		run.new.read(reader, tree.File{Path: file.Path, Data: file.Got}, input.Kinds)
 	}
 	if len(run.old) > 0 {
 		run.syncedBy = before.SyncedBy()
@@ -79,6 +84,8 @@ type comparison struct {
 	explained map[string]bool
 	// accepted holds the objects whose update a live API server took in a dry run.
 	accepted map[*objects.Object]bool
+	// crds is filled by [comparison.crdOf].
+	crds map[objects.GroupKind]*objects.Object
 }
 
 // A side holds the objects in one tree's differing files.
@@ -87,18 +94,23 @@ type side map[objects.ID]stored
 type stored struct {
 	*objects.Object
 	file string
+	// sum is that of the file's content. It is zero for an object that is from no tree.
+	sum digest
 }
 
-func (s side) read(file string, text []byte, table kinds.Table) (ok bool) {
-	bundle, name, _ := strings.Cut(file, "/")
-	if name == "" || !tree.IsManifest(file) {
+type digest = [sha256.Size]byte
+
+func (s side) read(reader *tree.Reader, file tree.File, table kinds.Table) (ok bool) {
+	bundle, name, _ := strings.Cut(file.Path, "/")
+	if name == "" || !tree.IsManifest(file.Path) || len(file.Data) == 0 {
 		return true
 	}
-	all, mistakes := objects.Read(file, text)
+	all, mistakes := reader.Read(file)
+	sum := sha256.Sum256(file.Data)
 	for _, o := range all {
 		o.Bundle = bundle
 		o.Kinds = table
-		s[identity(o)] = stored{o, file}
+		s[identity(o)] = stored{o, file.Path, sum}
 	}
 	return mistakes.Err() == nil
 }
@@ -145,7 +157,7 @@ func (c *comparison) changes(environment string) []Change {
 	var changes []Change
 	c.explained = map[string]bool{}
 	for _, id := range slices.SortedFunc(maps.Keys(all), objects.ID.Compare) {
-		if change, differs := c.change(c.old[id].Object, c.new[id].Object); differs {
+		if change, differs := c.change(c.old[id], c.new[id]); differs {
 			change.Environment = environment
 			changes = append(changes, change)
 			c.explained[c.old[id].file], c.explained[c.new[id].file] = true, true
@@ -158,47 +170,39 @@ func (c *comparison) changes(environment string) []Change {
 	return changes
 }
 
-func (c *comparison) change(before, after *objects.Object) (change Change, differs bool) {
-	o := cmp.Or(after, before)
+func (c *comparison) change(before, after stored) (change Change, differs bool) {
+	o := cmp.Or(after.Object, before.Object)
 	change = Change{Bundle: o.Bundle, Object: o.Blame(), Impact: None, Fields: []Field{}}
 	switch {
-	case after == nil:
+	case after.Object == nil:
 		change.Action = Remove
-		change.Impact, change.Reason = c.removal(before)
+		change.Impact, change.Reason = c.removal(before.Object)
 		return change, true
-	case before == nil:
-		shown := &objects.Object{Root: c.redactor.Object(after.Root)}
-		change.Action, change.Content = Add, c.shared(Field{After: shown.Root}).After
-		for _, found := range highlights(&objects.Object{}, shown) {
-			change.Highlights = append(change.Highlights, found.Highlight)
-		}
+	case before.Object == nil:
+		added := c.editOf(before, after)
+		change.Action = Add
+		change.Content = added.content
+		change.Highlights = slices.Clone(added.highlights)
 		return change, true
 	}
 	change.Action = Modify
 	if before.Bundle != after.Bundle {
 		change.MovedFrom = before.Bundle
 	}
-	shownBefore := &objects.Object{Root: c.redactor.Object(before.Root)}
-	shownAfter := &objects.Object{Root: c.redactor.Object(after.Root)}
-	walk := walker{object: after}
-	walk.compare(nil, value{before.Root, shownBefore.Root}, value{after.Root, shownAfter.Root})
-	if len(walk.fields) == 0 {
+	fields := slices.Clone(c.editOf(before, after).fields)
+	if len(fields) == 0 {
 		return change, change.MovedFrom != ""
 	}
-	c.judge(before, after, walk.fields)
-	for _, found := range highlights(shownBefore, shownAfter) {
-		field := &walk.fields[max(0, slices.IndexFunc(walk.fields, func(f Field) bool { return overlap(f.path, found.path) }))]
-		field.highlights = append(field.highlights, found.Highlight)
-	}
-	for _, field := range walk.fields {
-		change.absorb(change.only(c.shared(field)))
+	c.judge(before.Object, after.Object, fields)
+	for _, field := range fields {
+		change.absorb(change.only(field))
 	}
 	return change, true
 }
 
 // shared returns field with the values that an equal one already holds.
 func (c *Comparer) shared(field Field) Field {
-	key := sha256.Sum256(fmt.Appendf(nil, "%s %s %q", field.Before, field.After, field.Lines))
+	key := sha256.Sum256(fmt.Appendf(nil, "%d %s %d %s %q", field.Before.Kind(), field.Before, field.After.Kind(), field.After, field.Lines))
 	kept, _ := c.values.LoadOrStore(key, field)
 	if first, ok := kept.(Field); ok {
 		field.Before, field.After, field.Lines = first.Before, first.After, first.Lines
@@ -211,11 +215,17 @@ func bundleNotes(before, after *tree.Tree, changes []Change) []string {
 	if before.Format == 0 {
 		return nil // Its marker is damaged.
 	}
+	touched := map[string]bool{}
+	for _, change := range changes {
+		touched[change.Bundle] = true
+		touched[change.MovedFrom] = true
+	}
 	var notes []string
 	kept := func(bundles, others []string, verb string) []string {
+		isOther := setOf(others)
 		return slices.DeleteFunc(slices.Clone(bundles), func(bundle string) bool {
-			alone := !slices.Contains(others, bundle)
-			if alone && !slices.ContainsFunc(changes, func(c Change) bool { return c.Bundle == bundle || c.MovedFrom == bundle }) {
+			alone := !isOther[bundle]
+			if alone && !touched[bundle] {
 				notes = append(notes, fmt.Sprintf("The bundle %s, which has no objects, is %s.", bundle, verb))
 			}
 			return alone
@@ -248,4 +258,12 @@ func (c *comparison) files(differences []tree.Difference, env Environment) []Fil
 		}
 	}
 	return files
+}
+
+func setOf(names []string) map[string]bool {
+	set := make(map[string]bool, len(names))
+	for _, name := range names {
+		set[name] = true
+	}
+	return set
 }

@@ -14,13 +14,7 @@ type value struct{ real, shown *doc.Node }
 
 func (v value) get(key string) value { return value{v.real.Get(key), v.shown.Get(key)} }
 
-// item returns an absent value for a negative index.
-func (v value) item(i int) value {
-	if i < 0 {
-		return value{}
-	}
-	return value{v.real.Items()[i], v.shown.Items()[i]}
-}
+func (v value) item(i int) value { return value{v.real.Items()[i], v.shown.Items()[i]} }
 
 func (v value) redacted() bool { return v.shown.Str() == redact.Placeholder }
 
@@ -132,17 +126,20 @@ func (w *walker) byKey(path doc.Path, key objects.MergeKey, before, after value,
 		return append(slices.Clip(path), doc.Step{Kind: doc.ByMatch, Key: key.Field, Value: id})
 	}
 	var keptFrom, keptTo []string
+	remains := setOf(to)
+	was := make(map[string]value, len(from))
 	for i, id := range from {
-		if slices.Contains(to, id) {
+		was[id] = before.item(i)
+		if remains[id] {
 			keptFrom = append(keptFrom, id)
 		} else {
 			w.compare(step(id), before.item(i), value{})
 		}
 	}
 	for j, id := range to {
-		i := slices.Index(from, id)
-		w.compare(step(id), before.item(i), after.item(j))
-		if i >= 0 {
+		old, isKept := was[id]
+		w.compare(step(id), old, after.item(j))
+		if isKept {
 			keptTo = append(keptTo, id)
 		}
 	}

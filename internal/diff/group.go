@@ -34,20 +34,6 @@ func (v Version) From(other Version) []Line {
 	return textDiff(yaml(other.Content), yaml(v.Content))
 }
 
-// include adds an environment, and its content if the object is new there.
-func (g *Group) include(environment string, content *doc.Node) {
-	g.Environments = append(g.Environments, environment)
-	if content == nil {
-		return
-	}
-	// A Comparer keeps one copy of equal contents.
-	i := slices.IndexFunc(g.Versions, func(v Version) bool { return v.Content == content })
-	if i < 0 {
-		i, g.Versions = len(g.Versions), append(g.Versions, Version{Content: content})
-	}
-	g.Versions[i].Environments = append(g.Versions[i].Environments, environment)
-}
-
 // Groups tells each change once, worst first. Where environments share only some of an object's changed fields,
 // those form one group and the rest others, each with the impact of its own fields.
 func (r *Report) Groups() []Group {
@@ -72,7 +58,13 @@ func (r *Report) Groups() []Group {
 // parts splits the changes into single fields, and finds the environments of each.
 func (r *Report) parts() []Group {
 	var parts []Group
-	index := map[[sha256.Size]byte]int{}
+	index := map[digest]int{}
+	// A Comparer keeps one copy of equal contents.
+	type version struct {
+		part    int
+		content *doc.Node
+	}
+	versions := map[version]int{}
 	for _, env := range r.Environments {
 		for _, change := range env.Changes {
 			for _, part := range change.split() {
@@ -82,7 +74,18 @@ func (r *Report) parts() []Group {
 					i, index[key] = len(parts), len(parts)
 					parts = append(parts, Group{Change: part})
 				}
-				parts[i].include(env.Name, change.Content)
+				group := &parts[i]
+				group.Environments = append(group.Environments, env.Name)
+				if change.Content == nil {
+					continue
+				}
+				j, seen := versions[version{i, change.Content}]
+				if !seen {
+					j = len(group.Versions)
+					versions[version{i, change.Content}] = j
+					group.Versions = append(group.Versions, Version{Content: change.Content})
+				}
+				group.Versions[j].Environments = append(group.Versions[j].Environments, env.Name)
 			}
 		}
 	}
@@ -128,7 +131,7 @@ func (c Change) subject() string {
 }
 
 // fingerprint is equal for changes that a reviewer need read only once. It leaves out the lines around a changed one.
-func (c Change) fingerprint() [sha256.Size]byte {
+func (c Change) fingerprint() digest {
 	key := fmt.Appendf(nil, "%s %s %q %q", c.subject(), c.Impact, c.Reason, c.Highlights)
 	for _, field := range c.Fields {
 		key = fmt.Appendf(key, "%q", field.Path)

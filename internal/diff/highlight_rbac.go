@@ -15,8 +15,14 @@ func (s *sightings) rights(before, after *objects.Object) {
 	if after.GroupKind().Group != rbac.Group {
 		return
 	}
+	hadRule := map[string]bool{}
+	for _, rule := range before.Get("rules").Items() {
+		hadRule[rule.String()] = true
+	}
 	for i, rule := range after.Get("rules").Items() {
-		s.rule(doc.Path{}.Key("rules").Item(after.Get("rules"), i), rule, before.Get("rules").Items())
+		if !hadRule[rule.String()] {
+			s.rule(doc.Path{}.Key("rules").Item(after.Get("rules"), i), rule, before.Get("rules").Items())
+		}
 	}
 	for selector := range after.Root.All("aggregationRule", "clusterRoleSelectors", doc.Each) {
 		if !slices.ContainsFunc(before.Get("aggregationRule", "clusterRoleSelectors").Items(), selector.Equal) {
@@ -30,12 +36,17 @@ func (s *sightings) rights(before, after *objects.Object) {
 		}
 	}
 	role := after.Get("roleRef")
+	hadSubject := map[string]bool{}
+	for _, subject := range before.Get("subjects").Items() {
+		hadSubject[subjectOf(after, subject)] = true
+	}
 	for i, subject := range after.Get("subjects").Items() {
-		at := doc.Path{}.Key("subjects").Item(after.Get("subjects"), i)
-		if nameOf(role) != nameOf(before.Get("roleRef")) {
-			at = doc.Path{}.Key("roleRef")
-		} else if slices.ContainsFunc(before.Get("subjects").Items(), func(old *doc.Node) bool { return subjectOf(after, old) == subjectOf(after, subject) }) {
-			continue
+		at := doc.Path{}.Key("roleRef")
+		if nameOf(role) == nameOf(before.Get("roleRef")) {
+			if hadSubject[subjectOf(after, subject)] {
+				continue
+			}
+			at = doc.Path{}.Key("subjects").Item(after.Get("subjects"), i)
 		}
 		s.add(RBAC, at, "grants %s to %s", nameOf(role), nameOf(subject))
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/api/resource"
 
@@ -120,17 +121,23 @@ func (c *comparison) fixed(before, after *objects.Object) []immutable.Change {
 	all := slices.DeleteFunc(immutable.Compare(before, after, c.input.Cluster), func(change immutable.Change) bool {
 		return change.Outcome == immutable.RefusedServerSide && !c.input.ServerSide()
 	})
-	for _, crds := range [][]*objects.Object{c.input.Objects, c.input.ClusterCRDs} {
-		for _, crd := range crds {
-			if kind, isCRD := crd.DefinedKind(); isCRD && kind == after.GroupKind() {
-				for _, broken := range c.custom.Transitions(before, after, crd) {
-					all = append(all, immutable.Forbidden(before, after, broken.Path, "its CRD forbids the change"))
-				}
-				return all
+	for _, broken := range c.custom.Transitions(before, after, c.crdOf(after.GroupKind())) {
+		all = append(all, immutable.Forbidden(before, after, broken.Path, "its CRD forbids the change"))
+	}
+	return all
+}
+
+// crdOf returns the rendered definition of a kind, or else the cluster's, or nil.
+func (c *comparison) crdOf(kind objects.GroupKind) *objects.Object {
+	if c.crds == nil {
+		c.crds = map[objects.GroupKind]*objects.Object{}
+		for _, o := range slices.Concat(c.input.Objects, c.input.ClusterCRDs) {
+			if defined, isCRD := o.DefinedKind(); isCRD && c.crds[defined] == nil {
+				c.crds[defined] = o
 			}
 		}
 	}
-	return all
+	return c.crds[kind]
 }
 
 func recreation(o *objects.Object, fixed immutable.Change) string {
@@ -149,39 +156,52 @@ func recreation(o *objects.Object, fixed immutable.Change) string {
 
 // warnOfStalePods says, of each ConfigMap and Secret whose content changes, which of its users do not restart.
 func (c *comparison) warnOfStalePods(changes []Change) {
-	renewed := map[objects.ID]bool{}
-	for _, change := range changes {
-		renewed[change.id()] = change.Action == Add || change.Impact != None
-	}
+	staleUsers := sync.OnceValue(func() map[objects.ID][]string { return c.staleUsers(changes) })
 	for i, change := range changes {
 		id := change.id()
 		if id.Group != "" || id.Kind != "ConfigMap" && id.Kind != "Secret" || change.Action != Modify || change.Impact != None {
 			continue
 		}
-		var stale []string
-		for _, o := range c.input.Objects {
-			if o.Namespace() == id.Namespace && !renewed[o.ID()] && o.GroupKind().Group != "batch" && reads(o, id) {
-				stale = append(stale, o.Kind()+" "+o.Name())
-			}
+		stale := staleUsers()[id]
+		if len(stale) == 0 {
+			continue
 		}
 		slices.Sort(stale)
+		reason := fmt.Sprintf("The pods of %s use it and will not restart, so they may keep the old values.", strings.Join(stale, ", "))
 		for j, field := range change.Fields {
-			if len(stale) > 0 && slices.Contains([]string{"data", "stringData", "binaryData"}, field.path[0].Key) {
-				changes[i].Reason = fmt.Sprintf("The pods of %s use it and will not restart, so they may keep the old values.", strings.Join(stale, ", "))
-				change.Fields[j].reason = changes[i].Reason
+			if slices.Contains([]string{"data", "stringData", "binaryData"}, field.path[0].Key) {
+				changes[i].Reason = reason
+				change.Fields[j].reason = reason
 			}
 		}
 	}
 }
 
+// staleUsers names the workloads that the changes do not restart, by each object that their pods mount or take variables from.
+func (c *comparison) staleUsers(changes []Change) map[objects.ID][]string {
+	renewed := map[objects.ID]bool{}
+	for _, change := range changes {
+		renewed[change.id()] = change.Action == Add || change.Impact != None
+	}
+	users := map[objects.ID][]string{}
+	for _, o := range c.input.Objects {
+		if renewed[o.ID()] || o.GroupKind().Group == "batch" {
+			continue
+		}
+		seen := map[objects.ID]bool{}
+		for _, ref := range refs.Of(o) {
+			if ref.IsReadByPods() && ref.To.Namespace == o.Namespace() && !seen[ref.To] {
+				seen[ref.To] = true
+				users[ref.To] = append(users[ref.To], o.Kind()+" "+o.Name())
+			}
+		}
+	}
+	return users
+}
+
 func (c Change) id() objects.ID {
 	kind := objects.GroupKind{Group: objects.GroupOf(c.Object.APIVersion), Kind: c.Object.Kind}
 	return objects.ID{GroupKind: kind, Namespace: c.Object.Namespace, Name: c.Object.Name}
-}
-
-// reads reports whether o's pods mount a ConfigMap or a Secret, or take variables from it.
-func reads(o *objects.Object, id objects.ID) bool {
-	return slices.ContainsFunc(refs.Of(o), func(ref refs.Reference) bool { return ref.To == id && ref.IsReadByPods() })
 }
 
 // podDefaults holds what the API server fills in, by the keys that lead to it from a pod's spec.

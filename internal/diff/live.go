@@ -39,7 +39,7 @@ func (c *Comparer) CompareLive(name string, updates []Update, input check.Input)
 
 	env := Environment{Name: name, Status: Unchanged}
 	for _, update := range updates {
-		change, differs := run.change(update.Before, update.After)
+		change, differs := run.change(stored{Object: update.Before}, stored{Object: update.After})
 		if update.Refusal != "" {
 			change.refuse(update, run.redactor.Message(update.Refusal))
 		}

@@ -16,7 +16,7 @@ func (r *Report) Only(bundles []string) (*Report, error) {
 	if len(bundles) == 0 {
 		return r, nil
 	}
-	failed := r.Named(Failed)
+	failed := setOf(r.Named(Failed))
 	known := r.bundles()
 	for _, name := range bundles {
 		if len(failed) == 0 && !slices.Contains(known, name) {
@@ -25,7 +25,7 @@ func (r *Report) Only(bundles []string) (*Report, error) {
 	}
 	narrowed := *r
 	narrowed.Findings = slices.DeleteFunc(slices.Clone(r.Findings), func(f findings.Finding) bool {
-		return f.Bundle != "" && !slices.Contains(bundles, f.Bundle) && !slices.Contains(failed, f.Environment)
+		return f.Bundle != "" && !slices.Contains(bundles, f.Bundle) && !failed[f.Environment]
 	})
 	narrowed.Environments = make([]Environment, len(r.Environments))
 	for i, env := range r.Environments {

@@ -64,17 +64,18 @@ func fleetOf(r *diff.Report) comparedNames {
 // where names some of the fleet in few words.
 func (f comparedNames) where(names []string) string {
 	const few, most = 3, 12
-	others := slices.DeleteFunc(slices.Clone(f), func(name string) bool {
-		_, found := slices.BinarySearch(names, name)
-		return found
-	})
-	switch {
-	case len(names) <= few:
-	case len(names)+len(others) != len(f):
-	case len(others) == 0:
-		return "all " + text.Count(len(names), "environment")
-	case len(others) < len(names) && len(others) <= most:
-		return text.Count(len(names), "environment") + ", all but " + strings.Join(others, ", ")
+	if missing := len(f) - len(names); len(names) > few && missing <= most && missing < len(names) {
+		others := slices.DeleteFunc(slices.Clone(f), func(name string) bool {
+			_, found := slices.BinarySearch(names, name)
+			return found
+		})
+		switch {
+		case len(others) != missing:
+		case missing == 0:
+			return "all " + text.Count(len(names), "environment")
+		default:
+			return text.Count(len(names), "environment") + ", all but " + strings.Join(others, ", ")
+		}
 	}
 	if len(names) > most {
 		return fmt.Sprintf("%s and %s more", strings.Join(names[:most-1], ", "), text.Number(len(names)-most+1))

@@ -51,7 +51,11 @@ func (s *scopes) of(names []string) *scope {
 	case len(names) <= maxNamed:
 		made.Label = strings.Join(names, ", ")
 	case missing < maxNamed:
-		others := slices.DeleteFunc(slices.Clone(s.names), func(name string) bool { return slices.Contains(names, name) })
+		sorted := slices.Sorted(slices.Values(names))
+		others := slices.DeleteFunc(slices.Clone(s.names), func(name string) bool {
+			_, found := slices.BinarySearch(sorted, name)
+			return found
+		})
 		made.Label = "all but " + strings.Join(others, ", ")
 	default:
 		s.listed = append(s.listed, made)
