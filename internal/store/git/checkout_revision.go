@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os/exec"
+	"strconv"
 	"strings"
 )
 
@@ -43,17 +44,27 @@ func FilesAt(ctx context.Context, dir, commit, path string) ([]SourceFile, error
 	}
 	reader := bufio.NewReader(bytes.NewReader(contents))
 	for i := range files {
-		var size int
-		if _, err := fmt.Fscanln(reader, &size); err != nil {
+		files[i].Data, err = readBatchAnswer(reader)
+		if err != nil {
 			return nil, fmt.Errorf("git cannot read %s: %w", files[i].Path, err)
 		}
-		withNewline := make([]byte, size+1)
-		if _, err := io.ReadFull(reader, withNewline); err != nil {
-			return nil, fmt.Errorf("git cannot read %s: %w", files[i].Path, err)
-		}
-		files[i].Data = withNewline[:size]
 	}
 	return files, nil
+}
+
+// readBatchAnswer reads one object from `git cat-file --batch=%(objectsize)`.
+func readBatchAnswer(reader *bufio.Reader) ([]byte, error) {
+	header, err := reader.ReadString('\n')
+	if err != nil {
+		return nil, err
+	}
+	size, err := strconv.ParseUint(strings.TrimSpace(header), 10, 31)
+	if err != nil {
+		return nil, fmt.Errorf("it answers %q", strings.TrimSpace(header))
+	}
+	withNewline := make([]byte, size+1)
+	_, err = io.ReadFull(reader, withNewline)
+	return withNewline[:size], err
 }
 
 // Run runs the git program in dir, and returns what it prints.
