@@ -17,10 +17,11 @@ func (a *app) checkUpgrades(ctx context.Context, args []string, request release.
 		}
 		target = " for Kubernetes " + request.Kubernetes
 	}
-	request.Fleet, err = a.openFleet(ctx, args)
+	request.Fleet, err = a.openCachedFleet(ctx, args)
 	if err != nil {
 		return err
 	}
+	defer request.Fleet.Close()
 	upgrade, err := release.CheckUpgrade(ctx, request)
 	err = a.reportOutcome(upgrade.Outcome, err, "")
 	if len(upgrade.New) > 0 {

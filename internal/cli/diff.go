@@ -70,8 +70,9 @@ With -f it compares anybody's manifests with git:REV or with another path, and n
 func (a *app) diff(ctx context.Context, args []string, request release.CompareRequest) (err error) {
 	a.document.Changes = []diff.Change{}
 	var comparison release.Comparison
-	request.Fleet, err = a.openFleet(ctx, args)
+	request.Fleet, err = a.openCachedFleet(ctx, args)
 	if err == nil {
+		defer request.Fleet.Close()
 		comparison, err = release.Compare(ctx, request)
 	}
 	// A project that does not load still gets its report, lest a comment be empty.

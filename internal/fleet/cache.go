@@ -18,7 +18,6 @@ import (
 	"sluice.dev/sluice/internal/cache/reads"
 	"sluice.dev/sluice/internal/check"
 	"sluice.dev/sluice/internal/credential"
-	"sluice.dev/sluice/internal/findings"
 	"sluice.dev/sluice/internal/project"
 	"sluice.dev/sluice/internal/render"
 	"sluice.dev/sluice/internal/tree"
@@ -56,6 +55,7 @@ type renderCache struct {
 	listing   listing
 	// Both are by the digest of a set of reads. A value of tested is a func() bool that says whether the set holds.
 	kept, tested sync.Map
+	orders       orderCache
 }
 
 // newCache returns nil if there is no store, or nothing to tell this build's results from another's.
@@ -79,13 +79,10 @@ type record struct {
 	Objects     int
 	Withheld    int
 	Digest, Sum string
-	Findings    []storedFinding
-	Unchecked   check.Unchecked
-}
-
-type storedFinding struct {
-	findings.Finding
-	Sensitive bool
+	// Order is the digest of an [Order].
+	Order     string
+	Findings  StoredFindings
+	Unchecked check.Unchecked
 }
 
 // recall fills r in, if the cache has the environment as it would render now.
@@ -97,11 +94,10 @@ func (c *renderCache) recall(r *Rendered) (found bool) {
 	}
 	r.Summary = Summary{Name: r.Name, Objects: saved.Objects, Digest: saved.Digest, Cached: true}
 	r.sum = saved.Sum
+	r.record = &saved
+	r.fingerprint = fingerprint
 	r.outcome = render.Outcome{Objects: saved.Objects, Unchecked: saved.Unchecked, Withheld: saved.Withheld}
-	for _, stored := range saved.Findings {
-		stored.Finding.Sensitive = stored.Sensitive
-		r.outcome.Findings = append(r.outcome.Findings, stored.Finding)
-	}
+	r.outcome.Findings = saved.Findings.List()
 	return true
 }
 
@@ -112,8 +108,8 @@ func (c *renderCache) remember(r *Rendered) {
 	}
 	fingerprint := r.result.Environment.Fingerprint()
 	saved := record{Reads: c.keep(r.result.Reads...), Objects: r.Objects, Digest: r.Digest, Sum: r.sum, Unchecked: r.outcome.Unchecked, Withheld: r.outcome.Withheld}
+	saved.Findings = StoreFindings(r.outcome.Findings)
 	for _, finding := range r.outcome.Findings {
-		saved.Findings = append(saved.Findings, storedFinding{finding, finding.Sensitive})
 		if slices.ContainsFunc(fingerprint.Files, func(file string) bool { return file != "" && strings.Contains(finding.Error(), file) }) {
 			saved.Lines = fingerprint.Lines
 		}
@@ -122,6 +118,9 @@ func (c *renderCache) remember(r *Rendered) {
 	if !r.result.MayHoldSecret && !slices.ContainsFunc(r.tree.Files, func(file tree.File) bool { return credential.HasLogin(file.Data) }) {
 		c.store.Put(c.key("tree", r.sum), pack(r.tree))
 	}
+	saved.Order = c.keepOrder(orderOf(r.result))
+	r.record = &saved
+	r.fingerprint = fingerprint
 	c.put(c.renderKey(r, fingerprint), saved)
 }
 
@@ -142,7 +141,7 @@ func (c *renderCache) key(kind string, parts ...string) cache.Key {
 }
 
 func (c *renderCache) renderKey(r *Rendered, fingerprint project.Fingerprint) cache.Key {
-	return c.key("render", r.Name, fingerprint.Data, strconv.FormatBool(r.publishing))
+	return c.key("render", r.Name, fingerprint.Data, strconv.FormatBool(r.publishing), r.baseline)
 }
 
 func (c *renderCache) get(key cache.Key, into any) (found bool) {

@@ -27,8 +27,18 @@ type Outcome struct {
 //
 // The cache is bypassed if options name a baseline or another version, or skip the rules.
 func Each[T any](ctx context.Context, f *Fleet, options render.Options, use func(*Rendered) (T, error)) ([]T, Outcome, error) {
+	return each(ctx, f, options, func(ctx context.Context, r *Rendered) error {
+		if options.Baseline != nil {
+			r.cache = nil
+		}
+		return r.load(ctx)
+	}, use)
+}
+
+// each is [Each], with the step that fills in an environment.
+func each[T any](ctx context.Context, f *Fleet, options render.Options, load func(context.Context, *Rendered) error, use func(*Rendered) (T, error)) ([]T, Outcome, error) {
 	cache := f.cache
-	if options.Baseline != nil || options.SkipRules || options.Kubernetes != "" {
+	if options.SkipRules || options.Kubernetes != "" {
 		cache = nil
 	}
 	type used struct {
@@ -39,7 +49,7 @@ func Each[T any](ctx context.Context, f *Fleet, options render.Options, use func
 	all, found, err := renderAll(ctx, f, func(ctx context.Context, name string) (*used, render.Outcome, error) {
 		r := &Rendered{Summary: Summary{Name: name}, cache: cache, publishing: options.Publishing, renderOne: renderOne}
 		var value T
-		err := r.load(ctx)
+		err := load(ctx, r)
 		if err == nil {
 			value, err = use(r)
 		}
@@ -66,9 +76,11 @@ func Each[T any](ctx context.Context, f *Fleet, options render.Options, use func
 
 // Check renders the environments only for their findings.
 func (f *Fleet) Check(ctx context.Context, options render.Options) (Outcome, error) {
-	_, outcome, err := Each(ctx, f, options, func(*Rendered) (struct{}, error) { return struct{}{}, nil })
+	_, outcome, err := Each(ctx, f, options, useNothing)
 	return outcome, err
 }
+
+func useNothing(*Rendered) (struct{}, error) { return struct{}{}, nil }
 
 // One renders a fleet of one environment, and builds no tree. The result is nil if it has an error.
 func (f *Fleet) One(ctx context.Context, options render.Options) (*render.Result, Outcome, error) {

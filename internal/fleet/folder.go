@@ -40,20 +40,24 @@ func (f *Fleet) Folder(dir string) *Folder {
 // Holds reports whether the folder is known to have an environment's tree already, and nothing else in its place.
 // For a fresh render it does not read the files, as the caller has the tree to compare them with.
 func (f *Folder) Holds(r *Rendered) bool {
-	known := f.known[r.Name]
-	if r.cache == nil || known.Sum != r.sum && !r.Cached {
+	if r.cache == nil || f.known[r.Name].Sum != r.sum && !r.Cached {
 		return false
 	}
-	dir := filepath.Join(f.dir, r.Name)
-	now := stampedTree{r.sum, tree.Stamp(dir, f.opened)}
-	if now.Stamp != "" && now == known {
-		return true
+	return f.Sum(r.Name) == r.sum
+}
+
+// Sum is [tree.SumOf] for an environment's folder. It reads the files only if they may have changed since they were last seen.
+func (f *Folder) Sum(name string) string {
+	dir := filepath.Join(f.dir, name)
+	stamp := tree.Stamp(dir, f.opened)
+	if known := f.known[name]; stamp != "" && stamp == known.Stamp {
+		return known.Sum
 	}
-	if !tree.Holds(dir, r.sum) {
-		return false
+	sum := tree.SumOf(dir)
+	if sum != "" {
+		f.learn(name, stampedTree{sum, stamp})
 	}
-	f.learn(r.Name, now)
-	return true
+	return sum
 }
 
 func (f *Folder) learn(name string, seen stampedTree) {

@@ -113,13 +113,15 @@ func (b bench) read(dir string) map[string]string {
 }
 
 // settle waits until the tree of the environment a is old enough to have a stamp, and has the cache learn that.
-func (b bench) settle() {
+func (b bench) settle() { b.settleIn("hydrated") }
+
+func (b bench) settleIn(out string) {
 	b.Helper()
-	dir := filepath.Join(b.root, "hydrated", "a")
+	dir := filepath.Join(b.root, out, "a")
 	require.DirExists(b, dir)
 	settled := func(context.Context) (bool, error) {
 		return runtime.GOOS == "windows" || tree.Stamp(dir, time.Now()) != "", nil // Windows has no stamps.
 	}
 	require.NoError(b, wait.PollUntilContextCancel(b.Context(), 5*time.Millisecond, true, settled))
-	b.render("hydrated", true)
+	b.render(out, true)
 }

@@ -1,5 +1,13 @@
 package fleet
 
+import (
+	"strconv"
+	"strings"
+
+	"sluice.dev/sluice/internal/cache"
+	"sluice.dev/sluice/internal/findings"
+)
+
 // Recall fills into with what [Fleet.Keep] stored under a kind and a key, in any run of this build.
 // The cache is not signed, so what it says may spare work, but must never be what is published.
 func (f *Fleet) Recall(into any, kind string, key ...string) (found bool) {
@@ -11,4 +19,53 @@ func (f *Fleet) Keep(value any, kind string, key ...string) {
 	if f.cache != nil {
 		f.cache.put(f.cache.key(kind, key...), value)
 	}
+}
+
+// HasCache reports whether the fleet recalls and keeps anything.
+func (f *Fleet) HasCache() bool { return f.cache != nil }
+
+// Recall is [Fleet.Recall] for what [Rendered.Keep] stored when the environment had the same inputs. It finds nothing for a fresh render.
+func (r *Rendered) Recall(into any, kind string, key ...string) (found bool) {
+	return r.Cached && r.cache.get(r.noteKey(kind, key), into)
+}
+
+// Keep is [Fleet.Keep] for what was worked out from this render. It does nothing if the render itself is not cached.
+// A value that has positions must also hold [Rendered.Lines], and counts only while that is the same.
+func (r *Rendered) Keep(value any, kind string, key ...string) {
+	if r.record != nil {
+		r.cache.put(r.noteKey(kind, key), value)
+	}
+}
+
+// Lines changes when a value moves within the environment's own CUE.
+func (r *Rendered) Lines() string { return r.fingerprint.Lines }
+
+func (r *Rendered) noteKey(kind string, key []string) cache.Key {
+	inputs := []string{r.Name, r.fingerprint.Data, strconv.FormatBool(r.publishing), r.baseline, r.record.Lines, strings.Join(r.record.Reads, " ")}
+	return r.cache.key(kind, append(inputs, key...)...)
+}
+
+// StoredFindings are findings in a form that JSON keeps whole, where their public form leaves out which are sensitive.
+type StoredFindings []storedFinding
+
+type storedFinding struct {
+	findings.Finding
+	Sensitive bool
+}
+
+// StoreFindings is the reverse of [StoredFindings.List].
+func StoreFindings(found findings.List) (stored StoredFindings) {
+	for _, finding := range found {
+		stored = append(stored, storedFinding{finding, finding.Sensitive})
+	}
+	return stored
+}
+
+// List returns the findings.
+func (s StoredFindings) List() (found findings.List) {
+	for _, stored := range s {
+		stored.Finding.Sensitive = stored.Sensitive
+		found = append(found, stored.Finding)
+	}
+	return found
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"sluice.dev/sluice/internal/findings"
+	"sluice.dev/sluice/internal/project"
 	"sluice.dev/sluice/internal/render"
 	"sluice.dev/sluice/internal/tree"
 )
@@ -26,7 +27,12 @@ type Rendered struct {
 	renderOne RenderFunc
 	// publishing says that the findings are judged as for a publish, so they are cached apart.
 	publishing bool
-	outcome    render.Outcome
+	// baseline is the [Baseline.Version] that the findings depend on, if any.
+	baseline string
+	outcome  render.Outcome
+	// record is what the cache has of this render, or nil. It is for the environment that fingerprint describes.
+	record      *record
+	fingerprint project.Fingerprint
 	// sum is the tree's [tree.Tree.Sum], and is set only with a cache. Result and tree are nil while Cached.
 	sum    string
 	result *render.Result
@@ -44,13 +50,21 @@ func (r *Rendered) load(ctx context.Context) error {
 
 // Tree returns the environment's files. If the cache does not have them, it renders them again.
 func (r *Rendered) Tree(ctx context.Context) (*tree.Tree, error) {
+	if stored, err := r.CachedTree(); stored != nil || err != nil {
+		return stored, err
+	}
+	_, built, err := r.Result(ctx)
+	return built, err
+}
+
+// CachedTree is [Rendered.Tree] that never renders. It is nil unless the environment and its files both come from the cache.
+func (r *Rendered) CachedTree() (*tree.Tree, error) {
 	if r.Cached {
 		if packed, found := r.cache.store.Get(r.cache.key("tree", r.sum)); found {
 			return unpack(packed)
 		}
 	}
-	_, built, err := r.Result(ctx)
-	return built, err
+	return nil, nil
 }
 
 // Result returns the objects and their tree. The cache has no objects, so it renders a cached environment again.
@@ -60,6 +74,7 @@ func (r *Rendered) Result(ctx context.Context) (*render.Result, *tree.Tree, erro
 	}
 	result, outcome, err := r.renderOne(ctx, r.Name)
 	r.outcome = outcome
+	r.record = nil
 	if result == nil {
 		return nil, nil, cmp.Or[error](err, outcome.Findings)
 	}

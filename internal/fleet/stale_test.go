@@ -182,3 +182,54 @@ func (b bench) editAtRandom(random *rand.Rand) (what string, undo func()) {
 		return "an edit of the same size and time to " + name, nil
 	}
 }
+
+// EditProjectAndGolden makes random edits to a project and its golden/, and calls examine after each. It is for the tests of package fleet_test.
+func EditProjectAndGolden(t *testing.T, seed uint64, examine func(root, cacheDir, after string)) {
+	b := newBench(t, unedited())
+	b.render("hydrated", true)
+	b.render("golden", true)
+	random := rand.New(rand.NewPCG(seed, 0))
+	examine(b.root, b.cacheDir, "nothing")
+	for range 24 {
+		edit := b.editAtRandom
+		if random.IntN(2) == 0 {
+			edit = b.editGoldenAtRandom
+		}
+		what, undo := edit(random)
+		examine(b.root, b.cacheDir, what)
+		if undo != nil {
+			undo()
+			examine(b.root, b.cacheDir, "undoing "+what)
+		}
+	}
+}
+
+func (b bench) editGoldenAtRandom(random *rand.Rand) (what string, undo func()) {
+	const claim = "apiVersion: v1\nkind: PersistentVolumeClaim\nmetadata: {name: data, namespace: web}\nspec: {}\n"
+	folder := "golden/" + []string{"a", "b"}[random.IntN(2)]
+	name := folder + "/web/configmap_web_" + []string{"one", "web"}[random.IntN(2)] + ".yaml"
+	moveAway := func(name string) (undo func()) {
+		from := filepath.Join(b.root, name)
+		to := filepath.Join(b.TempDir(), "away")
+		require.NoError(b, os.Rename(from, to))
+		return func() { require.NoError(b, os.Rename(to, from)) }
+	}
+	switch random.IntN(5) {
+	case 0:
+		b.render("golden", true)
+		b.settleIn("golden")
+		return "updating golden/", nil
+	case 1:
+		text, err := os.ReadFile(filepath.Join(b.root, name))
+		require.NoError(b, err)
+		b.write(name, strings.NewReplacer("own: v", "own: w", "value: v", "value: w").Replace(string(text)))
+		return "an edit of the same size to " + name, nil
+	case 2:
+		return "deleting " + name, moveAway(name)
+	case 3:
+		b.write(folder+"/web/claim.yaml", claim)
+		return "adding a claim to " + folder, nil
+	default:
+		return "deleting " + folder, moveAway(folder)
+	}
+}

@@ -1,20 +1,15 @@
 package fleet
 
-import (
-	"context"
+import "sluice.dev/sluice/internal/render"
 
-	"sluice.dev/sluice/internal/render"
-)
-
-// CheckVersion is [Fleet.Check] for options that name another Kubernetes version. It marks as standing the warnings
+// CheckVersion runs a check, such as [Fleet.Check], for another Kubernetes version. It marks as standing the warnings
 // that the environments have at their own versions too, and names those whose manifests would differ.
-func (f *Fleet) CheckVersion(ctx context.Context, options render.Options) (outcome Outcome, differing []string, err error) {
-	outcome, err = f.Check(ctx, options)
+func CheckVersion(version string, check func(render.Options) (Outcome, error)) (outcome Outcome, differing []string, err error) {
+	outcome, err = check(render.Options{Kubernetes: version})
 	if err != nil {
 		return outcome, nil, err
 	}
-	options.Kubernetes = ""
-	today, err := f.Check(ctx, options)
+	today, err := check(render.Options{})
 	outcome.Findings = outcome.Findings.MarkStanding(today.Findings)
 	if len(outcome.Trees) == len(today.Trees) {
 		for i, built := range outcome.Trees {

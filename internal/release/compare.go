@@ -1,6 +1,7 @@
 package release
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,6 +21,7 @@ import (
 	"sluice.dev/sluice/internal/release/baseline"
 	"sluice.dev/sluice/internal/render"
 	"sluice.dev/sluice/internal/tree"
+	"sluice.dev/sluice/internal/watchdog"
 )
 
 // A CompareRequest is the input of [Compare] and [CheckUpgrade].
@@ -77,38 +79,10 @@ func compareTrees(ctx context.Context, request CompareRequest) (Comparison, erro
 	if err != nil {
 		return Comparison{}, err
 	}
-	type compared struct {
-		diff.Environment
-		// upgrade holds the findings of the rules about upgrades, and earlier those that the base has.
-		upgrade, earlier findings.List
-	}
-	var comparer diff.Comparer
-	var checker check.Checker
+	defer base.Close()
+	var comparer treeComparer
 	all, outcome, err := fleet.Each(ctx, f, options, func(r *fleet.Rendered) (compared, error) {
-		result, built, err := r.Result(ctx)
-		if err != nil {
-			return compared{}, err
-		}
-		earlier, err := base.Before(ctx, result.Environment)
-		if err != nil {
-			return compared{}, err
-		}
-		c := compared{Environment: comparer.Compare(earlier, built, result.Input)}
-		c.Edges = result.Edges
-		c.Files = nil
-		switch c.Status {
-		case diff.Unchanged:
-			// A warning that blames no object, such as that of a misspelled value, may be new without changing the tree.
-			c.earlier = slices.DeleteFunc(slices.Clone(r.Findings()), func(f findings.Finding) bool { return f.Rule == findings.Config && f.Object.Kind == "" })
-		case diff.Changed:
-			input, _ := render.Against(result.Input, earlier, result.Environment.Pos) // The diff tells what could not be read.
-			c.earlier = checker.Earlier(input, r.Findings())
-			if result.Environment.IsOrWas(earlier.Environment) {
-				c.upgrade, _ = checker.Compare(input, result.Policy)
-			}
-		default:
-		}
-		return c, nil
+		return comparer.compare(ctx, r, base.Of(ctx, r.Name))
 	})
 	comparison := Comparison{Outcome: outcome}
 	var earlier findings.List
@@ -124,7 +98,9 @@ func compareTrees(ctx context.Context, request CompareRequest) (Comparison, erro
 	}
 	comparison.Findings = comparison.Findings.Sorted().MarkStanding(earlier)
 	if err == nil && f.Whole() {
-		err = comparison.addRemoved(ctx, &comparer, base, func(name string) bool { return f.Keeps(name) || isFormerName(f, name) })
+		former := sync.OnceValue(func() map[string]bool { return formerNames(ctx, f) })
+		err = comparison.addRemoved(ctx, &comparer.changes, base, func(name string) bool { return f.Keeps(name) || former()[name] })
+		err = cmp.Or(err, context.Cause(ctx))
 	}
 	return comparison, err
 }
@@ -138,7 +114,7 @@ func (r CompareRequest) open(ctx context.Context, options render.Options) (basel
 			return baseline.Base{}, nil, errors.New("there is no golden/ to compare with: lock today's render with `sluice test --update`, or name another base with --against")
 		}
 	}
-	base, err := baseline.Open(ctx, f.Project.Root, r.Against, r.Options, func(name string) (*tree.Tree, error) {
+	base, err := baseline.Open(ctx, f, r.Against, r.Options, func(name string) (*tree.Tree, error) {
 		if err := f.Require(name); err != nil {
 			return nil, err
 		}
@@ -160,12 +136,19 @@ func (r CompareRequest) open(ctx context.Context, options render.Options) (basel
 	return base, f.Filter(func(name string) bool { return name != base.Sibling }), nil
 }
 
-// isFormerName reports whether one of the project's environments was renamed from name.
-func isFormerName(f *fleet.Fleet, name string) bool {
-	return slices.ContainsFunc(f.Project.Names(), func(other string) bool {
-		env, err := f.Project.Environment(other)
-		return err == nil && env.IsOrWas(name)
+// formerNames returns the names that the project's environments were renamed from, or nil if ctx ends first.
+func formerNames(ctx context.Context, f *fleet.Fleet) map[string]bool {
+	names, _ := watchdog.Await(ctx, func() (map[string]bool, error) { // A project that has been listed loads.
+		names := map[string]bool{}
+		err := f.Project.Load()
+		for _, name := range f.Project.Names() {
+			if env, err := f.Project.Environment(name); err == nil {
+				names[env.Delivery.RenamedFrom] = true
+			}
+		}
+		return names, err
 	})
+	return names
 }
 
 // addRemoved adds the environments that the base has, and the project no longer does.
@@ -215,43 +198,4 @@ func CompareGolden(ctx context.Context, f *fleet.Fleet) (Comparison, error) {
 	comparison := Comparison{outcome, all}
 	err = comparison.addRemoved(ctx, &comparer, base, f.Keeps)
 	return comparison, err
-}
-
-// An Upgrade is the result of [CheckUpgrade].
-type Upgrade struct {
-	fleet.Outcome
-	// New names the environments of which the base has no tree, sorted.
-	New []string
-	// Differing names those whose manifests would be others at the requested Kubernetes version.
-	Differing []string
-}
-
-// CheckUpgrade checks a fleet for an upgrade: from a base, with the rules about that, or to a Kubernetes version, or both.
-func CheckUpgrade(ctx context.Context, request CompareRequest) (upgrade Upgrade, err error) {
-	options := render.Options{Kubernetes: request.Kubernetes}
-	var absent sync.Map
-	if request.Against != "" {
-		base, err := baseline.Open(ctx, request.Fleet.Project.Root, request.Against, request.Options, nil)
-		if err != nil {
-			return Upgrade{}, fmt.Errorf("--against: %w", err)
-		}
-		options.Baseline = func(ctx context.Context, env *project.Environment) (*tree.Tree, error) {
-			earlier, err := base.Before(ctx, env)
-			if err == nil && earlier == nil {
-				absent.Store(env.Name, true)
-			}
-			return earlier, err
-		}
-	}
-	if request.Kubernetes == "" {
-		upgrade.Outcome, err = request.Fleet.Check(ctx, options)
-	} else {
-		upgrade.Outcome, upgrade.Differing, err = request.Fleet.CheckVersion(ctx, options)
-	}
-	isNew := func(name string) bool {
-		_, found := absent.Load(name)
-		return found
-	}
-	upgrade.New = request.Fleet.Filter(isNew).Names
-	return upgrade, err
 }

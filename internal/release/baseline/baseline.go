@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"sluice.dev/sluice/internal/fleet"
 	"sluice.dev/sluice/internal/fleet/targets"
 	"sluice.dev/sluice/internal/project"
 	"sluice.dev/sluice/internal/publish"
@@ -27,10 +28,31 @@ type Base struct {
 	Sibling string
 	// Environments lists the base's environments, but for those that except picks. It is nil where they cannot be listed.
 	Environments func(ctx context.Context, except func(name string) bool) ([]string, error)
+
+	fleet *fleet.Fleet
+	// version, if set, tells the version of an environment's tree without reading it, or "" if it cannot.
+	version func(ctx context.Context, name string) string
+	// hasGitIDs says that those are ids of tree objects. Otherwise each is a [tree.Tree.Version].
+	hasGitIDs bool
+	close     func()
 }
 
-// Before is Tree, or else the tree under the environment's earlier name.
-func (b Base) Before(ctx context.Context, env *project.Environment) (*tree.Tree, error) {
+// Close frees what reading the base took, and saves what was learnt of it.
+func (b Base) Close() {
+	if b.close != nil {
+		b.close()
+	}
+}
+
+// before is Tree, or else the tree under the environment's earlier name.
+func (b Base) before(ctx context.Context, name string) (*tree.Tree, error) {
+	if err := b.fleet.Project.Load(); err != nil {
+		return nil, err
+	}
+	env, err := b.fleet.Project.Environment(name)
+	if err != nil {
+		return nil, err
+	}
 	earlier, err := b.Tree(ctx, env)
 	if err != nil || earlier != nil && len(earlier.Files) > 0 || env.Delivery.RenamedFrom == "" || b.Environments == nil {
 		return earlier, err
@@ -41,19 +63,26 @@ func (b Base) Before(ctx context.Context, env *project.Environment) (*tree.Tree,
 type treeFunc = func(context.Context, *project.Environment) (*tree.Tree, error)
 
 // Open reads a BASE: a folder of environments, git:REV, "published", a location or, unless render is nil, env:NAME.
-func Open(ctx context.Context, root, base string, options publish.Options, render func(name string) (*tree.Tree, error)) (Base, error) {
+// The caller closes the result.
+func Open(ctx context.Context, f *fleet.Fleet, base string, options publish.Options, render func(name string) (*tree.Tree, error)) (Base, error) {
+	opened, err := open(ctx, f, base, options, render)
+	opened.fleet = f
+	return opened, err
+}
+
+func open(ctx context.Context, f *fleet.Fleet, base string, options publish.Options, render func(name string) (*tree.Tree, error)) (Base, error) {
 	switch name, isSibling := strings.CutPrefix(base, "env:"); {
 	case isSibling && render != nil:
 		sibling, err := render(name)
 		return Base{Sibling: name, Tree: func(context.Context, *project.Environment) (*tree.Tree, error) { return sibling, nil }}, err
 	case base == "published":
-		return Base{Tree: published(root, options)}, nil
+		return Base{Tree: published(f.Project.Root, options)}, nil
 	case isLocation(base):
 		return at(ctx, base, options)
 	case strings.HasPrefix(base, "git:"):
-		return goldenAt(ctx, root, strings.TrimPrefix(base, "git:"))
+		return goldenAt(ctx, f, strings.TrimPrefix(base, "git:"))
 	default:
-		return folder(base)
+		return folder(f, base)
 	}
 }
 
@@ -130,7 +159,7 @@ func at(ctx context.Context, text string, options publish.Options) (Base, error)
 	return only(pulled), nil
 }
 
-func folder(dir string) (Base, error) {
+func folder(f *fleet.Fleet, dir string) (Base, error) {
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		return Base{}, fmt.Errorf("%q is not a folder, git:REV, published or a location", dir)
 	}
@@ -146,6 +175,9 @@ func folder(dir string) (Base, error) {
 		earlier, err := readTree(filepath.Join(dir, env.Name))
 		return ofEnvironment(env, earlier, err)
 	}
+	stamps := f.Folder(dir)
+	base.version = func(_ context.Context, name string) string { return stamps.Sum(name) }
+	base.close = stamps.Remember
 	return base, nil
 }
 

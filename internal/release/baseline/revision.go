@@ -3,22 +3,25 @@ package baseline
 import (
 	"context"
 	"fmt"
-	"path"
-	"strings"
 
+	"sluice.dev/sluice/internal/fleet"
 	"sluice.dev/sluice/internal/project"
 	"sluice.dev/sluice/internal/store/git"
 	"sluice.dev/sluice/internal/tree"
 )
 
-// goldenAt is golden/ at a revision of the project's checkout.
-func goldenAt(ctx context.Context, root, revision string) (Base, error) {
-	commit, err := git.ResolveRevision(ctx, root, revision)
+// goldenAt is golden/ at a revision of the project's checkout. A tree's version is its id in git.
+func goldenAt(ctx context.Context, f *fleet.Fleet, revision string) (Base, error) {
+	commit, err := git.ResolveRevision(ctx, f.Project.Root, revision)
+	if err != nil {
+		return Base{}, err
+	}
+	folders, err := git.OpenFolders(ctx, f.Project.Root, commit, "golden")
 	if err != nil {
 		return Base{}, err
 	}
 	read := func(ctx context.Context, env *project.Environment) (*tree.Tree, error) {
-		files, err := filesAt(ctx, root, commit, "golden/"+env.Name+"/")
+		files, err := folders.Files(ctx, env.Name)
 		if err != nil || len(files) == 0 {
 			return nil, err
 		}
@@ -29,41 +32,31 @@ func goldenAt(ctx context.Context, root, revision string) (Base, error) {
 		return ofEnvironment(env, earlier, nil)
 	}
 	list := func(ctx context.Context, except func(string) bool) ([]string, error) {
-		return environmentsAt(ctx, root, commit, except)
+		return environmentsIn(ctx, folders, except)
 	}
-	return Base{Tree: read, Environments: list}, nil
+	version := func(_ context.Context, name string) string { return folders.ID(name) }
+	return Base{Tree: read, Environments: list, version: version, hasGitIDs: true, close: folders.Close}, nil
 }
 
-// environmentsAt is [tree.Environments] for golden/ at a commit.
-func environmentsAt(ctx context.Context, root, commit string, except func(string) bool) ([]string, error) {
-	listing, err := git.Run(ctx, root, "", "ls-tree", "-d", "-z", "--name-only", commit, "--", "golden/")
-	if err != nil {
-		return nil, err
-	}
+// environmentsIn is [tree.Environments] for the folders of a commit.
+func environmentsIn(ctx context.Context, folders *git.Folders, except func(string) bool) ([]string, error) {
 	var names []string
-	for folder := range strings.FieldsFuncSeq(string(listing), func(r rune) bool { return r == 0 }) {
-		name := path.Base(folder)
+	for _, name := range folders.Names() {
 		if except(name) {
 			continue
 		}
-		files, err := filesAt(ctx, root, commit, "golden/"+name+"/"+tree.MarkerName)
+		files, err := folders.Files(ctx, name)
 		if err != nil {
 			return nil, err
 		}
 		for _, file := range files {
+			if file.Path != tree.MarkerName {
+				continue
+			}
 			if marker, err := tree.ParseMarker(file.Data); err == nil && marker.Environment == name {
 				names = append(names, name)
 			}
 		}
 	}
 	return names, nil
-}
-
-func filesAt(ctx context.Context, root, commit, prefix string) ([]tree.File, error) {
-	read, err := git.FilesAt(ctx, root, commit, prefix)
-	var files []tree.File
-	for _, file := range read {
-		files = append(files, tree.File{Path: strings.TrimPrefix(file.Path, prefix), Data: file.Data})
-	}
-	return files, err
 }
