@@ -22,7 +22,7 @@ const module = "sluice.dev/sluice"
 // layers lists the packages from the bottom up. A package may import only earlier layers, and the folders below
 // it that are not listed: those are part of it.
 var layers = [][]string{
-	{"internal/atomicfile", "internal/kube/images", "internal/watch"},
+	{"internal/atomicfile", "internal/graph", "internal/kube/images", "internal/watch"},
 	{".", "internal/cache", "internal/credential", "internal/text"},
 	{"internal/doc"},
 	{"internal/findings"},

@@ -44,10 +44,10 @@ func (p *plan) argoCD() ([]*objects.Object, error) {
 	made := []*objects.Object{p.application(objectName("sync", p.environment), nil, tree.SyncFolder)}
 	// At a switch back it prunes itself, which ends its sync. By then it must have made the one Application.
 	agent.SyncOptions("PruneLast=true").SetOn(made[0])
-	for _, bundles := range p.joinedByAfter() {
-		steps := slices.DeleteFunc(slices.Clone(p.steps), func(s *step) bool { return !slices.Contains(bundles, s.bundle) })
-		p.putLeavesLast(steps)
+	for _, steps := range p.joinedByAfter() {
+		putLeavesLast(steps)
 		p.assignWaves(steps)
+		bundles := bundlesOf(steps)
 		made = append(made, p.application(p.applicationName(bundles), steps, bundles...))
 	}
 	for _, o := range made {
@@ -59,9 +59,7 @@ func (p *plan) argoCD() ([]*objects.Object, error) {
 
 // prepareForArgoCD mends, or warns of, what Argo CD would run again or skip.
 func (p *plan) prepareForArgoCD() {
-	for _, job := range p.expiringJobs() {
-		p.warnings = append(p.warnings, hooks.NameAfterContent(job, p.needs.all)...)
-	}
+	p.warnings = append(p.warnings, hooks.NameAfterContent(p.expiringJobs(), p.needs.all)...)
 	excluded := agent.ArgoCD.Traits().Excluded
 	for _, o := range p.needs.all {
 		if slices.Contains(excluded, o.GroupKind().String()) {
@@ -71,34 +69,51 @@ func (p *plan) prepareForArgoCD() {
 	}
 }
 
-// joinedByAfter groups the bundles that `after` links, each group sorted. Only waves can order them, so they share an
+// joinedByAfter groups the steps of the bundles that `after` links. Only waves can order them, so they share an
 // Application. A Namespace or a CRD needs no such help: what uses it fails, and is retried, until it is there.
-func (p *plan) joinedByAfter() (groups [][]string) {
-	for _, s := range p.steps {
-		if s.name == "" {
-			groups = append(groups, []string{s.bundle})
+func (p *plan) joinedByAfter() (groups [][]*step) {
+	// Each bundle leads to another of its group, but for the one that stands for the group.
+	joined := map[string]string{}
+	var leaderOf func(bundle string) string
+	leaderOf = func(bundle string) string {
+		if joined[bundle] == "" {
+			return bundle
 		}
-	}
-	indexOf := func(bundle string) int {
-		return slices.IndexFunc(groups, func(group []string) bool { return slices.Contains(group, bundle) })
+		joined[bundle] = leaderOf(joined[bundle])
+		return joined[bundle]
 	}
 	for _, edge := range p.graph.Edges {
-		if edge.Reason != After {
-			continue
+		if own, other := leaderOf(edge.Bundle), leaderOf(edge.Needs); edge.Reason == After && own != other {
+			joined[own] = other
 		}
-		if i, j := indexOf(edge.Needs), indexOf(edge.Bundle); i != j {
-			groups[i] = slices.Sorted(slices.Values(slices.Concat(groups[i], groups[j])))
-			groups = slices.Delete(groups, j, j+1)
+	}
+	members := map[string][]*step{}
+	for _, s := range p.steps {
+		leader := leaderOf(s.bundle)
+		members[leader] = append(members[leader], s)
+	}
+	for _, s := range p.steps {
+		if s.name == "" && members[s.bundle] != nil {
+			groups = append(groups, members[s.bundle])
 		}
 	}
 	return groups
 }
 
+// bundlesOf returns the bundles that have some steps, sorted.
+func bundlesOf(steps []*step) (bundles []string) {
+	for _, s := range steps {
+		bundles = append(bundles, s.bundle)
+	}
+	slices.Sort(bundles)
+	return slices.Compact(bundles)
+}
+
 // putLeavesLast moves the steps that nothing follows to the last wave, so that one which is stuck holds up no other.
-func (p *plan) putLeavesLast(steps []*step) {
+func putLeavesLast(steps []*step) {
 	deepest := slices.MaxFunc(steps, func(a, b *step) int { return a.depth - b.depth }).depth
 	for _, s := range steps {
-		if !p.hasDependents(s) {
+		if !s.hasDependents {
 			s.depth = deepest
 		}
 	}
@@ -146,14 +161,18 @@ func (p *plan) application(name string, steps []*step, folders ...string) *objec
 }
 
 // neverUpdated returns the ignoreDifferences for the objects that are only created once, or nil.
-func neverUpdated(steps []*step) (list *doc.Node) {
+func neverUpdated(steps []*step) *doc.Node {
+	var items []*doc.Node
 	for _, s := range steps {
 		for _, o := range s.objects {
 			if hooks.RunsOnce(o) {
-				list = list.Append(doc.Map(text("group", o.GroupKind().Group), text("kind", o.Kind()), text("namespace", o.Namespace()), text("name", o.Name()),
+				items = append(items, doc.Map(text("group", o.GroupKind().Group), text("kind", o.Kind()), text("namespace", o.Namespace()), text("name", o.Name()),
 					doc.F("jsonPointers", doc.Strings("/metadata/labels", "/spec"))))
 			}
 		}
 	}
-	return list
+	if len(items) == 0 {
+		return nil
+	}
+	return doc.List(items...)
 }

@@ -37,7 +37,7 @@ func (p *plan) flux() ([]*objects.Object, error) {
 			names = append(names, doc.Map(text("name", p.stepName(other))))
 		}
 		fields := []doc.Field{doc.F("dependsOn", doc.List(names...))}
-		if p.hasDependents(s) {
+		if s.hasDependents {
 			fields = append(fields, health.fields(s)...)
 			fields = append(fields, podHookHealth(s))
 		}

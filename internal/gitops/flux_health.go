@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"sluice.dev/sluice/internal/doc"
+	"sluice.dev/sluice/internal/graph"
 	"sluice.dev/sluice/internal/kube/hooks"
 	"sluice.dev/sluice/internal/kube/objects"
 )
@@ -13,13 +14,15 @@ type fluxHealth struct {
 	needs  *needs
 	stepOf map[*objects.Object]*step
 	// waits holds the steps that must be ready before each can be: by dependsOn, and by the health checks picked so far.
-	waits dependencies[*step]
+	waits *graph.Acyclic[*step]
 }
 
 func newFluxHealth(p *plan) *fluxHealth {
-	h := &fluxHealth{needs: p.needs, stepOf: stepsByObject(p.steps), waits: dependencies[*step]{}}
+	h := &fluxHealth{needs: p.needs, stepOf: stepsByObject(p.steps), waits: graph.NewAcyclic(p.steps)}
 	for _, s := range p.steps {
-		h.waits[s] = slices.Clone(s.after)
+		for _, earlier := range s.after {
+			h.waits.Add(s, earlier)
+		}
 	}
 	return h
 }
@@ -64,11 +67,11 @@ func (h *fluxHealth) await(s *step, needed []*objects.Object) bool {
 	for _, o := range needed {
 		gates = append(gates, h.stepOf[o].after...)
 	}
-	if slices.ContainsFunc(gates, func(gate *step) bool { return h.waits.path(gate, s) != nil }) {
+	if slices.ContainsFunc(gates, func(gate *step) bool { return h.waits.Reaches(gate, s) }) {
 		return false
 	}
 	for _, gate := range gates {
-		h.waits.add(s, gate)
+		h.waits.Add(s, gate)
 	}
 	return true
 }

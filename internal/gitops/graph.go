@@ -10,6 +10,7 @@ import (
 
 	"sluice.dev/sluice/internal/doc"
 	"sluice.dev/sluice/internal/findings"
+	"sluice.dev/sluice/internal/graph"
 	"sluice.dev/sluice/internal/kube/objects"
 	"sluice.dev/sluice/internal/project"
 )
@@ -70,35 +71,39 @@ type Provides map[string][]string
 func NewGraph(env *project.Environment, all []*objects.Object, provides Provides) (Graph, error) {
 	g := Graph{provides: provides}
 	var names []string
-	needs := dependencies[string]{}
 	for _, instance := range env.Instances {
 		names = append(names, instance.Name)
 		for _, other := range instance.After {
 			g.Edges = append(g.Edges, Edge{Bundle: instance.Name, Needs: other, Reason: After, Pos: instance.Pos})
-			needs.add(instance.Name, other)
 		}
 	}
-	for _, edge := range inferEdges(env, all, provides) {
-		if back := needs.path(edge.Needs, edge.Bundle); back == nil {
+	inferred := inferEdges(env, all, provides)
+	// In this order only an edge that is part of a cycle costs a search.
+	order, waiting := orderBy(slices.Concat(g.Edges, inferred), append([]string{objects.NamespacesBundle}, names...))
+	needs := graph.NewAcyclic(append(order, waiting...))
+	for _, edge := range g.Edges {
+		needs.Add(edge.Bundle, edge.Needs) // The project has refused any cycle among these.
+	}
+	for _, edge := range inferred {
+		if added := needs.Add(edge.Bundle, edge.Needs); added {
 			g.Edges = append(g.Edges, edge)
-			needs.add(edge.Bundle, edge.Needs)
 		} else if env.Delivery.Sync != nil {
-			return Graph{}, g.cycle(edge, back)
+			return Graph{}, g.cycle(edge, needs.Path(edge.Needs, edge.Bundle))
 		}
 	}
 	slices.SortFunc(g.Edges, compareEdges)
-
 	slices.Sort(names)
-	placed := map[string]bool{objects.NamespacesBundle: true}
-	for len(names) > 0 {
-		i := slices.IndexFunc(names, func(name string) bool {
-			return !slices.ContainsFunc(needs[name], func(other string) bool { return !placed[other] })
-		})
-		placed[names[i]] = true
-		g.Order = append(g.Order, names[i])
-		names = slices.Delete(names, i, i+1)
-	}
+	g.Order, _ = orderBy(g.Edges, names)
 	return g, nil
+}
+
+// orderBy is [graph.Order] for bundles.
+func orderBy(edges []Edge, bundles []string) (order, waiting []string) {
+	needs := map[string][]string{}
+	for _, edge := range edges {
+		needs[edge.Bundle] = append(needs[edge.Bundle], edge.Needs)
+	}
+	return graph.Order(bundles, func(bundle string) []string { return needs[bundle] })
 }
 
 func inferEdges(env *project.Environment, all []*objects.Object, provides Provides) []Edge {
@@ -113,6 +118,12 @@ func inferEdges(env *project.Environment, all []*objects.Object, provides Provid
 			}
 		}
 	}
+	providers := map[string][]string{}
+	for bundle, apis := range provides {
+		for _, api := range apis {
+			providers[api] = append(providers[api], bundle)
+		}
+	}
 	var edges []Edge
 	for _, o := range all {
 		if owner, found := namespaces[o.Namespace()]; found && owner != o.Bundle {
@@ -121,8 +132,8 @@ func inferEdges(env *project.Environment, all []*objects.Object, provides Provid
 		if owner, found := kinds[o.GroupKind()]; found && owner != o.Bundle {
 			edges = append(edges, Edge{o.Bundle, owner, CRD, o.GroupKind().String(), o.Pos()})
 		}
-		for owner, apis := range provides {
-			if slices.Contains(apis, o.APIVersion()) && !slices.Contains(provides[o.Bundle], o.APIVersion()) {
+		for _, owner := range providers[o.APIVersion()] {
+			if !slices.Contains(provides[o.Bundle], o.APIVersion()) {
 				edges = append(edges, Edge{o.Bundle, owner, API, o.APIVersion(), o.Pos()})
 			}
 		}
@@ -147,27 +158,4 @@ func (g Graph) cycle(closing Edge, back []string) findings.Finding {
 		WithFix("move the Namespace or CRD to a bundle of its own, or remove an `after`")
 	finding.Bundle = closing.Bundle
 	return finding
-}
-
-// dependencies lists what each node waits for.
-type dependencies[T comparable] map[T][]T
-
-func (d dependencies[T]) add(node, needed T) {
-	if !slices.Contains(d[node], needed) {
-		d[node] = append(d[node], needed)
-	}
-}
-
-// path returns a shortest path with both its ends, or nil if there is none.
-func (d dependencies[T]) path(from, to T) []T {
-	paths := map[T][]T{from: {from}}
-	for queue := []T{from}; len(queue) > 0 && paths[to] == nil; queue = queue[1:] {
-		for _, next := range d[queue[0]] {
-			if paths[next] == nil {
-				paths[next] = append(slices.Clone(paths[queue[0]]), next)
-				queue = append(queue, next)
-			}
-		}
-	}
-	return paths[to]
 }

@@ -43,8 +43,8 @@ type fixture struct {
 }
 
 // newFixture makes the environment prod, read from git by syncedBy, or by none if that is empty.
-func newFixture(t *testing.T, syncedBy agent.Agent, all bundles) *fixture {
-	t.Helper()
+func newFixture(tb testing.TB, syncedBy agent.Agent, all bundles) *fixture {
+	tb.Helper()
 	f := &fixture{env: &project.Environment{Name: "prod", Cluster: &cluster.Facts{}}}
 	if syncedBy != "" {
 		f.env.Delivery = project.Delivery{
@@ -59,7 +59,7 @@ func newFixture(t *testing.T, syncedBy agent.Agent, all bundles) *fixture {
 			f.env.Instances = append(f.env.Instances, &project.Instance{Name: name, After: strings.Fields(after)})
 		}
 		read, found := objects.Read(name+".yaml", []byte("---\n"+strings.Join(manifests, "\n---\n")))
-		require.Empty(t, found)
+		require.Empty(tb, found)
 		for _, o := range read {
 			o.Bundle = name
 		}

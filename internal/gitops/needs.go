@@ -3,6 +3,7 @@ package gitops
 import (
 	"slices"
 
+	"sluice.dev/sluice/internal/doc"
 	"sluice.dev/sluice/internal/kube/cluster"
 	"sluice.dev/sluice/internal/kube/objects"
 	"sluice.dev/sluice/internal/kube/prune"
@@ -15,6 +16,8 @@ type needs struct {
 	all []*objects.Object
 	// providers holds each object, or else what has it made. The cluster's default of a kind has no name.
 	providers map[objects.ID]*objects.Object
+	// consumersOf is by claim. It is nil until the first is asked about.
+	consumersOf map[objects.ID][]*objects.Object
 }
 
 func newNeeds(all []*objects.Object, facts *cluster.Facts) *needs {
@@ -75,16 +78,52 @@ func blockers(o *objects.Object) (ids []objects.ID) {
 // consumers returns the objects that start a pod with a claim as soon as they are applied. Until one does, the
 // claim may stay Pending: the facts do not say which classes are WaitForFirstConsumer, so all are taken to be.
 func (n *needs) consumers(claim *objects.Object) []*objects.Object {
-	var found []*objects.Object
-	for _, o := range n.all {
-		if o.Namespace() != claim.Namespace() {
+	if n.consumersOf == nil {
+		n.consumersOf = findConsumers(n.all)
+	}
+	return n.consumersOf[claim.ID()]
+}
+
+// findConsumers takes a custom resource for a consumer of each claim whose name is anywhere in its spec.
+func findConsumers(all []*objects.Object) map[objects.ID][]*objects.Object {
+	// The claims are by namespace, and then by name.
+	claims := map[string]map[string]objects.ID{}
+	for _, o := range all {
+		if !isClaim(o) {
 			continue
 		}
-		if startsPods(o) && slices.Contains(slices.Concat(blockers(o), prune.Claims(o)), claim.ID()) || isCustom(o) && o.Get("spec").Holds(claim.Name()) {
-			found = append(found, o)
+		if claims[o.Namespace()] == nil {
+			claims[o.Namespace()] = map[string]objects.ID{}
+		}
+		claims[o.Namespace()][o.Name()] = o.ID()
+	}
+	consumers := map[objects.ID][]*objects.Object{}
+	for _, o := range all {
+		nearby := claims[o.Namespace()]
+		if nearby == nil {
+			continue
+		}
+		used := map[objects.ID]bool{}
+		if startsPods(o) {
+			for _, id := range slices.Concat(blockers(o), prune.Claims(o)) {
+				if nearby[id.Name] == id {
+					used[id] = true
+				}
+			}
+		}
+		if isCustom(o) {
+			o.Get("spec").Any(func(value *doc.Node) bool {
+				if id, isClaimName := nearby[value.Str()]; isClaimName {
+					used[id] = true
+				}
+				return false
+			})
+		}
+		for id := range used {
+			consumers[id] = append(consumers[id], o)
 		}
 	}
-	return found
+	return consumers
 }
 
 func startsPods(o *objects.Object) bool {

@@ -19,6 +19,8 @@ type step struct {
 	depth int
 	// usesOperator says that it is the bundle's own custom resources, or follows them. The operator works without it.
 	usesOperator bool
+	// hasDependents says that another step follows it.
+	hasDependents bool
 }
 
 func (s *step) folder() string { return path.Join(s.bundle, s.name) }
@@ -59,6 +61,7 @@ func (s *step) follow(others ...*step) {
 	for _, other := range others {
 		if !slices.Contains(s.after, other) {
 			s.after = append(s.after, other)
+			other.hasDependents = true
 			s.depth = max(s.depth, other.depth+1)
 			s.usesOperator = s.usesOperator || other.usesOperator && other.bundle == s.bundle
 		}

@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 
 	"sluice.dev/sluice/internal/doc"
@@ -153,8 +152,4 @@ func objectName(role string, words ...string) string {
 	sum := sha256.Sum256([]byte(name))
 	suffix := fmt.Sprintf("-%x%s", sum[:hashBytes], role)
 	return plain[:min(len(plain), maxLabel-len(suffix))] + suffix
-}
-
-func (p *plan) hasDependents(s *step) bool {
-	return slices.ContainsFunc(p.steps, func(other *step) bool { return slices.Contains(other.after, s) })
 }

@@ -11,6 +11,7 @@ import (
 
 	"sluice.dev/sluice/internal/doc"
 	"sluice.dev/sluice/internal/findings"
+	"sluice.dev/sluice/internal/graph"
 	"sluice.dev/sluice/internal/redact"
 	"sluice.dev/sluice/internal/text"
 )
@@ -146,20 +147,24 @@ func readInstance(pkg *cuePackage, name string, bundles *doc.Node) (*Instance, f
 
 // inOrder takes instances sorted by name, and each time picks the first whose
 // predecessors are placed.
-func inOrder(waiting []*Instance) ([]*Instance, error) {
-	placed := map[string]bool{}
-	unplaced := func(name string) bool { return !placed[name] }
-	var order []*Instance
-	for len(waiting) > 0 {
-		i := slices.IndexFunc(waiting, func(in *Instance) bool { return !slices.ContainsFunc(in.After, unplaced) })
-		if i < 0 {
-			return nil, cycleAmong(waiting, unplaced)
-		}
-		placed[waiting[i].Name] = true
-		order = append(order, waiting[i])
-		waiting = slices.Delete(waiting, i, i+1)
+func inOrder(instances []*Instance) ([]*Instance, error) {
+	unplaced := make(map[string]*Instance, len(instances))
+	for _, instance := range instances {
+		unplaced[instance.Name] = instance
 	}
-	return order, nil
+	order, waiting := graph.Order(instances, func(instance *Instance) (before []*Instance) {
+		for _, name := range instance.After {
+			before = append(before, unplaced[name])
+		}
+		return before
+	})
+	if len(waiting) == 0 {
+		return order, nil
+	}
+	for _, instance := range order {
+		delete(unplaced, instance.Name)
+	}
+	return nil, cycleAmong(waiting, func(name string) bool { return unplaced[name] != nil })
 }
 
 // cycleAmong names a cycle, given instances that each wait for another of them.

@@ -132,8 +132,10 @@ func (r *Renderer) logsOf(sources []project.Source) (logs []*reads.Log) {
 }
 
 func distinct(logs []*reads.Log) (kept []*reads.Log) {
+	seen := map[*reads.Log]bool{nil: true}
 	for _, log := range logs {
-		if log != nil && !slices.Contains(kept, log) {
+		if !seen[log] {
+			seen[log] = true
 			kept = append(kept, log)
 		}
 	}

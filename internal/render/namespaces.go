@@ -63,15 +63,15 @@ func (i *instance) follow(own []*objects.Object) {
 
 // objectsWithNoNamespace warns each instance, once, of objects whose namespace would depend on who applies them.
 func objectsWithNoNamespace(e edited) (found findings.List) {
-	for _, instance := range e.instances {
-		if instance.namespace != "" {
-			continue
+	firstIn := map[string]*objects.Object{}
+	for _, o := range e.objects {
+		if o.Namespace() == "" && firstIn[o.Bundle] == nil && !o.IsEncrypted() && o.Meaning().Scope == kinds.Namespaced {
+			firstIn[o.Bundle] = o
 		}
-		i := slices.IndexFunc(e.objects, func(o *objects.Object) bool {
-			return o.Bundle == instance.Name && o.Namespace() == "" && !o.IsEncrypted() && o.Meaning().Scope == kinds.Namespaced
-		})
-		if i >= 0 {
-			warning := findings.Configf(instance.Pos, "%s names no namespace, so kubectl would pick one and Flux would refuse it.", e.objects[i].Blame())
+	}
+	for _, instance := range e.instances {
+		if o := firstIn[instance.Name]; o != nil && instance.namespace == "" {
+			warning := findings.Configf(instance.Pos, "%s names no namespace, so kubectl would pick one and Flux would refuse it.", o.Blame())
 			warning.Bundle = instance.Name
 			found = append(found, warning.AsWarning().WithFix("give the instance a namespace"))
 		}

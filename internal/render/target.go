@@ -31,11 +31,17 @@ func (l loaded) servedAfter(applied []*instance) []string {
 
 // instancesBefore returns every instance that i comes after, directly or not. Those are loaded first.
 func (l loaded) instancesBefore(i *instance) (all []*instance) {
-	after := slices.Clone(i.After)
+	after := map[string]bool{}
+	note := func(later *instance) {
+		for _, name := range later.After {
+			after[name] = true
+		}
+	}
+	note(i)
 	for _, earlier := range slices.Backward(l.instances) {
-		if slices.Contains(after, earlier.Name) {
+		if after[earlier.Name] {
 			all = append(all, earlier)
-			after = append(after, earlier.After...)
+			note(earlier)
 		}
 	}
 	return all

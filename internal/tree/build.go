@@ -89,13 +89,16 @@ func Build(environment string, bundles []string, all []*objects.Object, sync Syn
 }
 
 func checkNames(environment string, bundles []string) error {
-	for i, bundle := range bundles {
+	byFolder := make(map[string]string, len(bundles))
+	for _, bundle := range bundles {
 		if err := checkFolderName("bundle", bundle); err != nil {
 			return err
 		}
-		if j := slices.IndexFunc(bundles, func(other string) bool { return strings.EqualFold(other, bundle) }); j < i {
-			return fmt.Errorf("the bundles %q and %q would share a folder: rename one", bundles[j], bundle)
+		folder := strings.ToLower(bundle)
+		if first, taken := byFolder[folder]; taken {
+			return fmt.Errorf("the bundles %q and %q would share a folder: rename one", first, bundle)
 		}
+		byFolder[folder] = bundle
 	}
 	return checkFolderName("environment", environment)
 }

@@ -96,6 +96,7 @@ func checkOwner(dir string, t *Tree) error {
 // foldersOf returns a tree's folders, parents first, and refuses a path that has no place on disk.
 func foldersOf(t *Tree) ([]string, error) {
 	var folders []string
+	listed := map[string]bool{".": true}
 	for _, file := range t.Files {
 		safe := fs.ValidPath(file.Path) && !strings.ContainsAny(file.Path, `\:`)
 		for name := range strings.SplitSeq(file.Path, "/") {
@@ -105,7 +106,8 @@ func foldersOf(t *Tree) ([]string, error) {
 		if !safe {
 			return nil, fmt.Errorf("%q is not a safe path inside a tree", file.Path)
 		}
-		for folder := path.Dir(file.Path); folder != "." && !slices.Contains(folders, folder); folder = path.Dir(folder) {
+		for folder := path.Dir(file.Path); !listed[folder]; folder = path.Dir(folder) {
+			listed[folder] = true
 			folders = append(folders, folder)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"sluice.dev/sluice/internal/doc"
 	"sluice.dev/sluice/internal/findings"
 	"sluice.dev/sluice/internal/kube/objects"
 )
@@ -22,15 +23,22 @@ func PrepareRuns(all []*objects.Object) (warnings findings.List) {
 			byBundle[o.Bundle] = append(byBundle[o.Bundle], o)
 		}
 	}
+	membersOf := map[string][]*objects.Object{}
+	for _, o := range all {
+		if byBundle[o.Bundle] != nil {
+			membersOf[o.Bundle] = append(membersOf[o.Bundle], o)
+		}
+	}
 	for bundle, jobs := range byBundle {
-		members := slices.DeleteFunc(slices.Clone(all), func(o *objects.Object) bool { return o.Bundle != bundle })
+		members := membersOf[bundle]
 		slices.SortFunc(members, func(a, b *objects.Object) int { return a.ID().Compare(b.ID()) })
 		digest := digestOf(members...)
+		waiters := findWaiters(members)
 		for _, job := range jobs {
 			before := job.Root
 			KeepFinished(job)
 			if !RunsOnce(job) {
-				warnings = append(warnings, waitersOn(job, members)...)
+				warnings = append(warnings, waitersOn(job, waiters)...)
 				rename(job, digest)
 			}
 			job.Record(objects.Change{Function: Function, Before: before})
@@ -44,11 +52,17 @@ func KeepFinished(job *objects.Object) {
 	job.Root = job.Root.Without("spec", "ttlSecondsAfterFinished")
 }
 
-// NameAfterContent gives a Job a name that changes when it does, for an agent that cannot be told to recreate it only then.
-// It warns of those among all that wait for the old name.
-func NameAfterContent(job *objects.Object, all []*objects.Object) findings.List {
-	warnings := waitersOn(job, all)
-	rename(job, digestOf(job))
+// NameAfterContent gives each Job a name that changes when it does, for an agent that cannot be told to recreate it only then.
+// It warns of those among all that wait for an old name.
+func NameAfterContent(jobs, all []*objects.Object) (warnings findings.List) {
+	if len(jobs) == 0 {
+		return nil
+	}
+	waiters := findWaiters(all)
+	for _, job := range jobs {
+		warnings = append(warnings, waitersOn(job, waiters)...)
+		rename(job, digestOf(job))
+	}
 	return warnings
 }
 
@@ -79,7 +93,7 @@ func suffixed(name, suffix string) string {
 }
 
 // waitersOn warns of the pods that wait for a Job by its name, as `kubectl wait job/NAME` does.
-func waitersOn(job *objects.Object, all []*objects.Object) (warnings findings.List) {
+func waitersOn(job *objects.Object, waiters map[string][]waiter) (warnings findings.List) {
 	fix := "wait for the Job by a label"
 	switch step, _ := StepOf(job); step {
 	case Before:
@@ -87,17 +101,34 @@ func waitersOn(job *objects.Object, all []*objects.Object) (warnings findings.Li
 	case After:
 		fix = "patch the Job's " + stepKey + " annotation to `with`, since it would wait for this pod in turn, and " + fix
 	}
+	for _, w := range waiters[job.Name()] {
+		if w.object != job {
+			warnings = append(warnings, w.object.Errorf(findings.Config, w.container, "This container names the Job %s, which gets a new name with each change, so it would never find it.", job.Name()).
+				WithFix(fix).AsWarning())
+		}
+	}
+	return warnings
+}
+
+// A waiter is a container whose command line names a Job.
+type waiter struct {
+	object    *objects.Object
+	container *doc.Node
+}
+
+// findWaiters returns the waiters by the name of their Job.
+func findWaiters(all []*objects.Object) map[string][]waiter {
+	waiters := map[string][]waiter{}
 	for _, o := range all {
 		for container := range objects.Containers(o.PodSpec()) {
 			line := objects.CommandLine(container)
 			words := strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(" \t\n/;\"'", r) })
 			for i := 1; i < len(words); i++ {
-				if o != job && words[i] == job.Name() && strings.HasPrefix(words[i-1], "job") {
-					warnings = append(warnings, o.Errorf(findings.Config, container, "This container names the Job %s, which gets a new name with each change, so it would never find it.", job.Name()).
-						WithFix(fix).AsWarning())
+				if strings.HasPrefix(words[i-1], "job") {
+					waiters[words[i]] = append(waiters[words[i]], waiter{o, container})
 				}
 			}
 		}
 	}
-	return warnings
+	return waiters
 }

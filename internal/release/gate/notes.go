@@ -54,19 +54,20 @@ func notesOn(input check.Input, stored, next *tree.Tree) []Note {
 	}
 	upgrade := prune.NewUpgrade(input.Baseline, input.Objects, input.BaselineAgent, now.table)
 	byFolder := stored.PrunesByFolder()
-	oldSync := stored.SyncObjects()
-	newSync := next.SyncObjects()
+	oldApplications := applicationsByBundle(stored)
+	newApplications := applicationsByBundle(next)
+	folders := foldersByFile(stored)
 	var notes []Note
 	var leftovers []leftover
 	for _, bundle := range slices.Sorted(maps.Keys(byBundle)) {
 		removed := slices.Contains(stored.Bundles, bundle) && !slices.Contains(next.Bundles, bundle)
-		regrouped := applicationOf(bundle, oldSync) != applicationOf(bundle, newSync)
+		regrouped := oldApplications[bundle] != newApplications[bundle]
 		moved := map[string][]objects.ID{}
 		exposed := map[string][]objects.ID{}
 		left := leftover{bundle: bundle, removed: removed}
 		for _, o := range byBundle[bundle] {
 			id := o.ID().Scoped(now.table)
-			folderRemoved := regrouped || removed || stepRemoved(o, stored, next)
+			folderRemoved := regrouped || removed || stepRemoved(o, folders, next)
 			if to, kept := now.bundleOf[id]; kept && to != bundle {
 				moved[to] = append(moved[to], id)
 				if byFolder && !folderRemoved && prune.FateOf(o, input.BaselineAgent) == prune.Pruned {
@@ -107,26 +108,34 @@ func stays(o *objects.Object, syncedBy agent.Agent, bundleRemoved, orphaned bool
 	}
 }
 
-// applicationOf names the Application that has a bundle's folder as a source, or returns "". One that is replaced prunes nothing.
-func applicationOf(bundle string, sync []*objects.Object) string {
-	for _, o := range sync {
+// applicationsByBundle names the first Application that lists each bundle's folder.
+func applicationsByBundle(t *tree.Tree) map[string]string {
+	applications := map[string]string{}
+	for _, o := range slices.Backward(t.SyncObjects()) {
 		for folder := range o.Root.All("spec", "sources", doc.Each, "path") {
-			if path.Base(folder.Str()) == bundle {
-				return o.Name()
-			}
+			applications[path.Base(folder.Str())] = o.Name()
 		}
 	}
-	return ""
+	return applications
+}
+
+// foldersByFile returns the first folder that has a file of each name.
+func foldersByFile(t *tree.Tree) map[string]string {
+	folders := make(map[string]string, len(t.Files))
+	for _, file := range slices.Backward(t.Files) {
+		if folder, name := path.Split(file.Path); folder != "" {
+			folders[name] = strings.TrimSuffix(folder, "/")
+		}
+	}
+	return folders
 }
 
 // stepRemoved reports whether o was in a step, such as that of a hook, which its bundle no longer has.
-func stepRemoved(o *objects.Object, stored, next *tree.Tree) bool {
-	name := "/" + tree.FileName(o.ID())
-	i := slices.IndexFunc(stored.Files, func(file tree.File) bool { return strings.HasSuffix(file.Path, name) })
-	if i < 0 {
+func stepRemoved(o *objects.Object, storedFolders map[string]string, next *tree.Tree) bool {
+	folder, isStored := storedFolders[tree.FileName(o.ID())]
+	if !isStored {
 		return false
 	}
-	folder := path.Dir(stored.Files[i].Path)
 	_, remains := next.Read(folder + "/kustomization.yaml")
 	return folder != o.Bundle && !remains
 }
