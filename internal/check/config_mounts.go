@@ -90,6 +90,8 @@ type configVolume struct {
 	// closed says that there are no other files. absent lists the optional sources that nothing provides.
 	closed bool
 	absent []objects.ID
+	// mayHoldPaths is false if no file has a slash in its text.
+	mayHoldPaths bool
 }
 
 type volumeKey struct {
@@ -136,6 +138,8 @@ func (p *providers) addConfigSource(content *configVolume, id objects.ID, source
 	held, found := p.provide(id)
 	optional := source.Get("optional").IsTrue()
 	content.sources = append(content.sources, id)
+	isPlain := id.Kind == "ConfigMap" && held.rendered != nil && held.rendered.Get("stringData") == nil
+	content.mayHoldPaths = content.mayHoldPaths || !isPlain || hasSlash(held.rendered.Get("data"))
 	if !found && optional && !p.required(id, "") {
 		content.absent = append(content.absent, id)
 		return

@@ -97,8 +97,10 @@ func (c *configCheck) container(in configContainer) {
 		}
 	}
 	for _, m := range in.mounts {
-		for _, f := range c.volumeContent(in.w, m.volume).files {
-			c.inside(in, m, f, named)
+		if content := c.volumeContent(in.w, m.volume); content.mayHoldPaths {
+			for _, f := range content.files {
+				c.inside(in, m, f, named)
+			}
 		}
 	}
 	c.siblingPaths(in)

@@ -23,6 +23,9 @@ type configPath struct {
 
 // configPaths returns the files that a container's arguments and variables name, each once.
 func (p *providers) configPaths(w *workload, c *doc.Node) (paths []configPath) {
+	if !p.mayNamePath(w, c) {
+		return nil
+	}
 	add := func(named configPath, value string) {
 		for file := range strings.SplitSeq(value, ",") {
 			named.file = configFileIn(file)
@@ -77,6 +80,19 @@ func (p *providers) configPaths(w *workload, c *doc.Node) (paths []configPath) {
 		}
 	}
 	return paths
+}
+
+// mayNamePath is false if no argument or variable of a container has a slash.
+func (p *providers) mayNamePath(w *workload, c *doc.Node) bool {
+	saysPath := func(c *doc.Node) bool {
+		return slices.ContainsFunc([]string{"command", "args", "env"}, func(field string) bool { return saysAny(c.Get(field), "/") })
+	}
+	importsPath := func(from *doc.Node) bool { return hasSlash(p.configData(w, from.Get("configMapRef"))) }
+	return holdsOf(c, "has a slash in a setting", saysPath) || w.readsConfigMapKeys() || slices.ContainsFunc(c.Get("envFrom").Items(), importsPath)
+}
+
+func hasSlash(data *doc.Node) bool {
+	return holdsOf(data, "has a slash", func(data *doc.Node) bool { return saysAny(data, "/") })
 }
 
 func (p *providers) configData(w *workload, ref *doc.Node) *doc.Node {

@@ -99,8 +99,9 @@ type workload struct {
 	pod, labels, annotations *doc.Node
 	// custom says that an operator makes the pods, and may add to them what Sluice cannot see.
 	custom bool
-	// network holds the answer of [index.networkSettings], once it has one.
+	// network and demands are the answers of [index.networkSettings] and [placement.demands], once there are some.
 	network *networkSettings
+	demands *nodeDemands
 }
 
 func newWorkload(o *objects.Object, custom bool) *workload {
@@ -133,19 +134,17 @@ func newIndex(c *Checker, input Input) *index {
 		byID:          make(map[objects.ID]*objects.Object, len(input.Objects)),
 		known:         make([]*objects.Object, 0, len(input.ClusterObjects)+len(input.Objects)),
 		settings:      map[settingsKey][]containerSetting{},
-		references:    map[*objects.Object][]refs.Reference{},
-		behind:        map[*objects.Object][]*workload{},
-		onCluster:     map[objects.ID]*objects.Object{},
-		byKind:        map[objects.GroupKind][]*objects.Object{},
-		crds:          map[objects.GroupKind]*objects.Object{},
-		unreadable:    map[*objects.Object]bool{},
+
+		onCluster:  map[objects.ID]*objects.Object{},
+		byKind:     map[objects.GroupKind][]*objects.Object{},
+		crds:       map[objects.GroupKind]*objects.Object{},
+		unreadable: map[*objects.Object]bool{},
 	}
-	definitions := slices.Concat(input.ClusterCRDs, input.Objects)
+	definitions := definitionsIn(input.ClusterCRDs, input.Objects)
 	x.kinds = objects.WithCRDs(input.Kinds, definitions)
 	for _, o := range definitions {
-		if kind, isCRD := o.DefinedKind(); isCRD {
-			x.crds[kind] = o
-		}
+		kind, _ := o.DefinedKind()
+		x.crds[kind] = o
 	}
 	for _, o := range input.Objects {
 		x.byID[x.identity(o)] = o
@@ -167,6 +166,8 @@ func newIndex(c *Checker, input Input) *index {
 			x.shadowed = append(x.shadowed, o)
 		}
 	}
+	x.references = make(map[*objects.Object][]refs.Reference, len(x.objects)/3)
+	x.behind = make(map[*objects.Object][]*workload, len(x.ofKind("", "Service")))
 	x.everyWorkload = slices.Concat(x.clusterWorkloads, x.workloads)
 	x.scaling = sync.OnceValue(func() scaling { return newScaling(x) })
 	x.grants = sync.OnceValue(func() []grant { return grantsOf(x) })
@@ -187,6 +188,18 @@ func newIndex(c *Checker, input Input) *index {
 	return x
 }
 
+// definitionsIn returns the CRDs among some lists.
+func definitionsIn(lists ...[]*objects.Object) (crds []*objects.Object) {
+	for _, list := range lists {
+		for _, o := range list {
+			if _, isCRD := o.DefinedKind(); isCRD {
+				crds = append(crds, o)
+			}
+		}
+	}
+	return crds
+}
+
 func (x *index) add(o *objects.Object, kind objects.GroupKind, workloads *[]*workload) {
 	x.known = append(x.known, o)
 	x.byKind[kind] = append(x.byKind[kind], o)
@@ -199,7 +212,7 @@ func (x *index) add(o *objects.Object, kind objects.GroupKind, workloads *[]*wor
 }
 
 // identity is what makes o the same object to the API server.
-func (x *index) identity(o *objects.Object) objects.ID { return o.ID().Scoped(x.kinds) }
+func (x *index) identity(o *objects.Object) objects.ID { return o.ScopedID(x.kinds) }
 
 // get returns a rendered object, or else the cluster's, or nil.
 func (x *index) get(id objects.ID) *objects.Object { return cmp.Or(x.byID[id], x.onCluster[id]) }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"sluice.dev/sluice/internal/doc"
 	"sluice.dev/sluice/internal/findings"
@@ -32,22 +33,42 @@ type roleCheck struct {
 	*index
 	custom []apiResource
 	// grantsByRole holds where each role is in use.
-	grantsByRole map[*objects.Object][]grant
+	grantsByRole func() map[*objects.Object][]grant
 }
 
 // ineffectiveRBAC gives each role at most one finding. The API server accepts any word in a rule, and a program may never make the request, so it is a warning.
 func ineffectiveRBAC(x *index) {
-	c := roleCheck{x, x.customResources(), map[*objects.Object][]grant{}}
-	for _, g := range x.grants() {
-		c.grantsByRole[g.role] = append(c.grantsByRole[g.role], g)
-	}
+	c := roleCheck{x, x.customResources(), sync.OnceValue(func() map[*objects.Object][]grant {
+		byRole := map[*objects.Object][]grant{}
+		for _, g := range x.grants() {
+			byRole[g.role] = append(byRole[g.role], g)
+		}
+		return byRole
+	})}
 	for _, role := range slices.Concat(x.ofKind(rbac.Group, "Role"), x.ofKind(rbac.Group, "ClusterRole")) {
 		for _, rule := range role.Get("rules").Items() {
+			if holdsOf(rule, "is a plain rule", isPlainRule) {
+				continue
+			}
 			if x.unreadable[role] || c.misspelledWord(role, rule) || slices.ContainsFunc(rule.Get("resources").Items(), func(at *doc.Node) bool { return c.resource(role, rule, at) }) {
 				break
 			}
 		}
 	}
+}
+
+var standardVerbs = []string{"create", "delete", "deletecollection", "get", "list", "patch", "update", "watch"}
+
+// isPlainRule reports whether a rule grants standard verbs on Kubernetes' own namespaced resources, which is right on any cluster.
+func isPlainRule(rule *doc.Node) bool {
+	groups := rule.Get("apiGroups").Strs()
+	isOddVerb := func(verb *doc.Node) bool { return !slices.Contains(standardVerbs, verb.Str()) }
+	isOddResource := func(name *doc.Node) bool {
+		own, isOwn := builtinResources()[kinds.ExpandShortName(name.Str())]
+		return !isOwn || own.plural != name.Str() || own.clusterScoped || !slices.Contains(groups, own.Group)
+	}
+	return !slices.ContainsFunc(rule.Get("verbs").Items(), isOddVerb) && !slices.ContainsFunc(rule.Get("resources").Items(), isOddResource) &&
+		!saysAny(rule.Get("resourceNames"), "*")
 }
 
 func (c roleCheck) warn(role *objects.Object, at *doc.Node, message, fix string) {
@@ -56,13 +77,12 @@ func (c roleCheck) warn(role *objects.Object, at *doc.Node, message, fix string)
 
 // misspelledWord looks at a rule's verbs and names.
 func (c roleCheck) misspelledWord(role *objects.Object, rule *doc.Node) (reported bool) {
-	standard := []string{"create", "delete", "deletecollection", "get", "list", "patch", "update", "watch"}
 	verbs := rule.Get("verbs")
 	for _, at := range verbs.Items() {
-		if slices.Contains(standard, at.Str()) || verbs.Holds("*") {
+		if slices.Contains(standardVerbs, at.Str()) || verbs.Holds("*") {
 			continue
 		}
-		if meant := text.Closest(at.Str(), standard); meant != "" && !verbs.Holds(meant) {
+		if meant := text.Closest(at.Str(), standardVerbs); meant != "" && !verbs.Holds(meant) {
 			c.warn(role, at, fmt.Sprintf("No request has the verb %q", at.Str()), "write "+meant)
 			return true
 		}
@@ -144,9 +164,9 @@ func (c roleCheck) meantBy(name string, groups []string) (meant apiResource, fou
 // grantedAnyway reports whether the role, or another of its accounts' roles, has the resource right. Charts keep old spellings beside the new.
 func (c roleCheck) grantedAnyway(role *objects.Object, group, resource string) bool {
 	roles := []*objects.Object{role}
-	for other, grants := range c.grantsByRole {
+	for other, grants := range c.grantsByRole() {
 		if slices.ContainsFunc(grants, func(g grant) bool {
-			return slices.ContainsFunc(c.grantsByRole[role], func(own grant) bool { return own.to == g.to })
+			return slices.ContainsFunc(c.grantsByRole()[role], func(own grant) bool { return own.to == g.to })
 		}) {
 			roles = append(roles, other)
 		}
@@ -166,7 +186,7 @@ func (c roleCheck) outOfScope(role *objects.Object, rule, at *doc.Node, resource
 		return false
 	}
 	resource.plural = at.Str()
-	for _, g := range c.grantsByRole[role] {
+	for _, g := range c.grantsByRole()[role] {
 		need := permission{verbs: append(verbs, "get", "list"), resource: resource, name: "$any"}
 		if g.binding.Kind() == "RoleBinding" && !c.mayHave(g.account(), need) {
 			c.warn(role, at, fmt.Sprintf("The resource %s is cluster-scoped, and the %s grants only what is in its namespace", at.Str(), g.binding.Blame()),

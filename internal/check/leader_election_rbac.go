@@ -37,10 +37,10 @@ func leaderElectionRBAC(x *index) {
 	for _, w := range x.workloads {
 		var withoutRights, withoutLeader bool
 		for _, container := range w.pod.Get("containers").Items() {
-			var e election
-			if holdsOf(container, "speaks of an election", func(c *doc.Node) bool { return saysAny(c, "elect", "Elect", "ELECT") }) {
-				e = readElection(w, container)
+			if !holdsOf(container, "may elect a leader", mayElect) {
+				continue
 			}
+			e := readElection(w, container)
 			if e.unknown {
 				continue
 			}
@@ -52,6 +52,11 @@ func leaderElectionRBAC(x *index) {
 			}
 		}
 	}
+}
+
+// mayElect reports whether a container speaks of an election, or runs a sidecar that needs one.
+func mayElect(container *doc.Node) bool {
+	return saysAny(container, "elect", "Elect", "ELECT") || launches(container, electingSidecars...)
 }
 
 func electionMissing(x *index, w *workload, container *doc.Node, e election, replicas int64) (reported bool) {

@@ -43,7 +43,9 @@ func missingReference(x *index) {
 func (r *referenceCheck) judge(found refs.Reference) {
 	from := found.From
 	ref := reference{from: from, at: found.At, to: found.To, outcome: found.Entry.Outcome}
-	ref.outcome = cmp.Or(ref.outcome, "the "+from.Kind()+" would not work")
+	if ref.outcome == "" {
+		ref.outcome = "the " + from.Kind() + " would not work"
+	}
 	// An operator may change the pods of its resource, or make what they need.
 	ref.doubtful = found.Entry.IfMissing != kinds.Error || found.Part != refs.Own && !from.GroupKind().IsBuiltin()
 	if from.Is(certManager, "ClusterIssuer") && ref.to.Kind == "Secret" {

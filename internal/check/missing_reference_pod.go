@@ -13,16 +13,31 @@ import (
 // namesWithinPods follows a container's references to its own ports and variables.
 func (r *referenceCheck) namesWithinPods() {
 	for _, w := range r.workloads {
-		if w.IsOperatorPod() {
-			continue // The operator adds ports and variables.
+		// An operator adds ports and variables.
+		if w.IsOperatorPod() || r.unreadable[w.Object] {
+			continue
 		}
-		for c := range objects.Containers(w.pod) {
-			r.containerPorts(w, c)
-			r.laterVariables(w, c)
-			r.subPathVariables(w, c)
-			r.binaryVariables(w, c)
+		judge := func() {
+			for c := range objects.Containers(w.pod) {
+				r.containerPorts(w, c)
+				r.laterVariables(w, c)
+				r.subPathVariables(w, c)
+				r.binaryVariables(w, c)
+			}
+		}
+		if w.readsConfigMapKeys() {
+			judge()
+		} else {
+			unlessSound(r.index, w.pod, topic("names within the pod"), judge)
 		}
 	}
+}
+
+// readsConfigMapKeys reports whether a variable of w's pods has its value from a key of a ConfigMap.
+func (w *workload) readsConfigMapKeys() bool {
+	return holdsOf(w.pod, "reads keys of ConfigMaps", func(pod *doc.Node) bool {
+		return pod.Any(func(n *doc.Node) bool { return n.Get("configMapKeyRef") != nil })
+	})
 }
 
 // laterVariables finds a $(NAME) that is defined only further down. It is a warning, since the value may not matter.

@@ -15,9 +15,9 @@ import (
 // so that references between them and the rest resolve. Charts commonly mix the two.
 // It returns the identities that it made up.
 func assumeNamespace(input *Input) map[objects.ID]bool {
-	table := objects.WithCRDs(input.Kinds, slices.Concat(input.ClusterCRDs, input.Baseline, input.Objects))
+	table := objects.WithCRDs(input.Kinds, definitionsIn(input.ClusterCRDs, input.Baseline, input.Objects))
 	lacksOne := func(o *objects.Object) bool {
-		return o.Get("metadata", "namespace").Text() == "" && table.Of(o.GroupKind()).Scope == kinds.Namespaced
+		return o.Namespace() == "" && o.Get("metadata", "namespace").Text() == "" && table.Of(o.GroupKind()).Scope == kinds.Namespaced
 	}
 	lists := []*[]*objects.Object{&input.Objects, &input.Baseline, &input.ClusterObjects, &input.Withheld}
 	if !slices.ContainsFunc(lists, func(all *[]*objects.Object) bool { return slices.ContainsFunc(*all, lacksOne) }) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"sync"
 
 	"sluice.dev/sluice/internal/findings"
 	"sluice.dev/sluice/internal/kube/objects"
@@ -44,7 +45,7 @@ func networkPolicy(x *index) {
 	p.followOutsideClients()
 	p.followAPIServerCalls()
 	p.followScrapes()
-	accounts := p.boundAccounts()
+	accounts := sync.OnceValue(p.boundAccounts)
 	shared := p.sharedConfigMaps()
 	for _, w := range x.allWorkloads() {
 		p.followDNS(w)
@@ -171,8 +172,11 @@ func peerAdvice(d policyDirection, peer networkPeer, namespace string) string {
 
 // checkNeighbour finds a rendered policy for a whole namespace that shuts off a Service of the cluster's own.
 func (p *networkPolicyCheck) checkNeighbour(w *workload) {
+	if p.isRendered(w.Object) {
+		return
+	}
 	policies := p.isolating(w, inbound())
-	if len(policies) == 0 || p.isRendered(w.Object) || slices.ContainsFunc(policies, func(o *objects.Object) bool { return !p.isRendered(o) || o.Get("spec", "podSelector").Len() > 0 }) {
+	if len(policies) == 0 || slices.ContainsFunc(policies, func(o *objects.Object) bool { return !p.isRendered(o) || o.Get("spec", "podSelector").Len() > 0 }) {
 		return
 	}
 	reached := p.reached()[w]

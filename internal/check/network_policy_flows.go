@@ -139,7 +139,7 @@ func (p *networkPolicyCheck) followScrapes() {
 // followDNS requires DNS of pods that show a need for it: they name a host, have members, or may reach more than fixed addresses.
 func (p *networkPolicyCheck) followDNS(w *workload) {
 	policies := p.isolating(w, outbound())
-	if policy := w.pod.Get("dnsPolicy").Str(); len(policies) == 0 || policy == "None" || policy == "Default" {
+	if len(policies) == 0 || slices.Contains([]string{"None", "Default"}, w.pod.Get("dnsPolicy").Str()) {
 		return
 	}
 	namespace := "kube-system"
@@ -250,9 +250,12 @@ func (p *networkPolicyCheck) boundAccounts() map[string]bool {
 }
 
 // followAPIClient requires the API server of pods whose account has rights there. A policy sees the server's own port, not the Service's.
-func (p *networkPolicyCheck) followAPIClient(w *workload, accounts map[string]bool) {
+func (p *networkPolicyCheck) followAPIClient(w *workload, accounts func() map[string]bool) {
+	if len(p.isolating(w, outbound())) == 0 {
+		return
+	}
 	account := objects.ServiceAccount(w.pod)
-	if account == "default" || !accounts[w.Namespace()+"/"+account] || w.pod.Get("automountServiceAccountToken").IsFalse() {
+	if account == "default" || !accounts()[w.Namespace()+"/"+account] || w.pod.Get("automountServiceAccountToken").IsFalse() {
 		return
 	}
 	ports := []int64{6443, 8443, 16443}

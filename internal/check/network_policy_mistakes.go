@@ -82,6 +82,9 @@ func isNearLabel(wanted, has doc.Field) bool {
 
 // checkServicePorts finds a rule that opens a Service's port, while the pods' own stays shut.
 func (p *networkPolicyCheck) checkServicePorts(policy *objects.Object, d policyDirection, rule *doc.Node) {
+	if rule.Get("ports").Len() == 0 {
+		return
+	}
 	subjects := p.selectable().selectedBy(policy.Namespace(), selectorAt(policy.Get("spec", "podSelector")))
 	if len(subjects) == 0 {
 		return

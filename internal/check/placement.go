@@ -66,18 +66,17 @@ type placement struct {
 	// uninitialized says that the taint which a cloud controller manager clears is still there.
 	uninitialized bool
 
-	demandsOf map[*workload]*nodeDemands
-	openTo    map[*workload][]placementPool
-	volumes   func() staticVolumes
-	rivals    func() rivalries
-	capacity  func() *nodeCapacity
-	mayGrow   func() bool
+	openTo   map[*workload][]placementPool
+	volumes  func() staticVolumes
+	rivals   func() rivalries
+	capacity func() *nodeCapacity
+	mayGrow  func() bool
 	// byLabel holds all the workloads, the pods of operators included.
 	byLabel func() *labelIndex[*workload]
 }
 
 func newPlacement(x *index) *placement {
-	p := &placement{x: x, scale: x.scaling(), demandsOf: map[*workload]*nodeDemands{}, openTo: map[*workload][]placementPool{}}
+	p := &placement{x: x, scale: x.scaling(), openTo: map[*workload][]placementPool{}}
 	for _, name := range slices.Sorted(maps.Keys(x.facts.Nodes)) {
 		if pool := x.facts.Nodes[name]; pool.Count == nil || *pool.Count > 0 {
 			p.pools = append(p.pools, placementPool{name, pool})

@@ -178,11 +178,11 @@ func (d *nodeDemands) hosts() (names []string) {
 }
 
 func (p *placement) demands(w *workload) *nodeDemands {
-	if d := p.demandsOf[w]; d != nil {
-		return d
+	if w.demands != nil {
+		return w.demands
 	}
 	d := &nodeDemands{terms: []nodeTerm{nil}}
-	p.demandsOf[w] = d
+	w.demands = d
 	d.and(p.plainConditions(w))
 	if written := requiredNodeTerms(w.pod).Items(); len(written) > 0 {
 		var terms []nodeTerm

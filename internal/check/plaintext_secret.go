@@ -33,7 +33,7 @@ func plaintextSecret(x *index) {
 			reportCredentials(x, o, credentialsIn(o.Get("spec", "template")))
 		case strings.Contains(kind.Group, ".") && !strings.HasSuffix(kind.Group, ".k8s.io"):
 			reportCredentials(x, o, credentialsIn(o.Root))
-		default:
+		case o.PodSpec() != nil:
 			reportCredentials(x, o, credentialsInPod(o.PodSpec()))
 		}
 	}

@@ -73,15 +73,18 @@ func (t *traffic) checkLoopback(w *workload, listeners []statedListener, reached
 
 // checkStatedPort finds pods that, by their own settings or probes, listen on a port which no Service leads to.
 func (t *traffic) checkStatedPort(w *workload, listeners []statedListener, reached []reachedPort) {
-	reached = slices.DeleteFunc(slices.Clone(reached), func(r reachedPort) bool { return isHeadless(r.service) && r.declared == nil })
+	stated := slices.IndexFunc(listeners, func(l statedListener) bool { return l.main && l.port != 0 && !isLoopback(l.host) })
+	// Where the pods declare other ports and not this one, missing-reference says so.
+	if stated < 0 && w.declaresPorts() {
+		return
+	}
+	reached = slices.DeleteFunc(slices.Clone(reached), func(r reachedPort) bool { return r.declared == nil && isHeadless(r.service) })
 	if len(reached) == 0 || !w.runsOneContainer() {
 		return
 	}
 	first := reached[0]
-	stated := slices.IndexFunc(listeners, func(l statedListener) bool { return l.main && l.port != 0 && !isLoopback(l.host) })
 	probes := w.networkProbes()
-	// Where the pods declare other ports and not this one, missing-reference says so.
-	if stated < 0 && (len(probes) == 0 || len(w.declaredPorts()) > 0) || first.declared == nil && len(w.declaredPorts()) > 0 && !w.maySupply(first.service) ||
+	if stated < 0 && len(probes) == 0 || first.declared == nil && w.declaresPorts() && !w.maySupply(first.service) ||
 		slices.ContainsFunc(reached, func(r reachedPort) bool { return t.timesMentioned(w, r.number) > 0 }) {
 		return
 	}

@@ -19,6 +19,10 @@ func (w *workload) declaredPorts() (numbers []string) {
 	return numbers
 }
 
+func (w *workload) declaresPorts() bool {
+	return holdsOf(w.pod, "declares ports", func(*doc.Node) bool { return len(w.declaredPorts()) > 0 })
+}
+
 // maySupply reports whether anything in w's pods suggests that they listen on one of a Service's ports.
 func (w *workload) maySupply(service *objects.Object) bool {
 	return slices.ContainsFunc(service.Get("spec", "ports").Items(), func(port *doc.Node) bool {
@@ -57,7 +61,7 @@ func (r *referenceCheck) targetNumbers(service *objects.Object, selected []*work
 	target := firstNumberedPort(service)
 	// A headless Service only gives names, and its clients choose the port.
 	if target == nil || len(selected) == 0 || isHeadless(service) ||
-		slices.ContainsFunc(selected, func(w *workload) bool { return w.maySupply(service) || len(w.declaredPorts()) == 0 }) {
+		slices.ContainsFunc(selected, func(w *workload) bool { return w.maySupply(service) || !w.declaresPorts() }) {
 		return
 	}
 	// One that another Service's port reaches is declared right, and this one is for a port beside it, such as metrics.

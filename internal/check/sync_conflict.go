@@ -5,7 +5,6 @@ import (
 
 	"sluice.dev/sluice/internal/findings"
 	"sluice.dev/sluice/internal/kube/hooks"
-	"sluice.dev/sluice/internal/kube/kinds"
 	"sluice.dev/sluice/internal/kube/objects"
 )
 
@@ -45,8 +44,9 @@ func syncConflict(x *index) {
 }
 
 func copiedMetadata(x *index, o *objects.Object) {
+	metadata := o.Get("metadata")
 	for _, field := range liveMetadata {
-		if at := o.Get("metadata", field.key); at.IsSet() && (at.Len() > 0 || at.Text() != "") {
+		if at := metadata.Get(field.key); at.IsSet() && (at.Len() > 0 || at.Text() != "") {
 			x.report(o.Errorf(SyncConflict, at, "This field belongs to a live object. With it in the manifest, %s.", field.outcome).
 				WithFix("remove ownerReferences, resourceVersion, uid and managedFields from metadata").AsWarning())
 			return
@@ -56,7 +56,7 @@ func copiedMetadata(x *index, o *objects.Object) {
 
 // strayNamespace speaks only where Flux may apply the object: kubectl, Helm and Argo CD drop the namespace, and charts often have one.
 func strayNamespace(x *index, o *objects.Object) {
-	if o.Namespace() == "" || x.kinds.Of(o.GroupKind()).Scope != kinds.ClusterScoped {
+	if x.identity(o).Namespace == o.Namespace() {
 		return
 	}
 	if x.hasFlux() {
@@ -66,8 +66,11 @@ func strayNamespace(x *index, o *objects.Object) {
 }
 
 func runOncePod(x *index, o *objects.Object) {
+	if !o.Is("", "Pod") {
+		return
+	}
 	at := o.Get("spec", "restartPolicy")
-	if !o.Is("", "Pod") || !slices.Contains([]string{"Never", "OnFailure"}, at.Str()) {
+	if !slices.Contains([]string{"Never", "OnFailure"}, at.Str()) {
 		return
 	}
 	if step, _ := hooks.StepOf(o); step == hooks.With && !hooks.IsHook(o) {

@@ -138,7 +138,7 @@ type reachedPort struct {
 }
 
 func (t *traffic) findReachedPorts() map[*workload][]reachedPort {
-	reached := map[*workload][]reachedPort{}
+	reached := make(map[*workload][]reachedPort, len(t.allWorkloads()))
 	for _, service := range t.ofKind("", "Service") {
 		for _, port := range service.Get("spec", "ports").Items() {
 			for _, endpoint := range t.endpointsOf(service, port) {

@@ -44,7 +44,9 @@ func (t *traffic) addressesOf(w *workload) []podAddress {
 			}
 		}
 	}
-	t.addresses[w] = addresses
+	if len(addresses) > 0 {
+		t.addresses[w] = addresses
+	}
 	return addresses
 }
 

@@ -108,7 +108,8 @@ func initializesNodes(w *workload) bool {
 	isManager := func(c *doc.Node) bool {
 		return launches(c, "cloud-controller", "cloud-node-manager", "-ccm", "vsphere-cpi")
 	}
-	return objects.FindContainer(w.pod, isManager) != nil || strings.Contains(w.Name(), "cloud-controller")
+	runsManager := func(pod *doc.Node) bool { return objects.FindContainer(pod, isManager) != nil }
+	return holdsOf(w.pod, "runs a cloud controller manager", runsManager) || strings.Contains(w.Name(), "cloud-controller")
 }
 
 func unschedulableAnywhere(x *index, p *placement, w *workload, odds placementOdds) {

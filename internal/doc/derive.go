@@ -9,7 +9,9 @@ type derivation struct {
 	next   *derivation
 }
 
+// A result holds its own link, so that a search reads one place in memory for each.
 type result[K comparable, V any] struct {
+	link  derivation
 	key   K
 	value V
 }
@@ -32,8 +34,9 @@ func Derive[K comparable, V any](n *Node, key K, work func() V) V {
 	}
 	value := work()
 	if count < maxDerivations {
-		added := &derivation{result: &result[K, V]{key, value}, next: n.derived.Load()}
-		n.derived.CompareAndSwap(added.next, added) // Losing a race costs only the work.
+		added := &result[K, V]{key: key, value: value}
+		added.link = derivation{result: added, next: n.derived.Load()}
+		n.derived.CompareAndSwap(added.link.next, &added.link) // Losing a race costs only the work.
 	}
 	return value
 }

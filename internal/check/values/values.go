@@ -17,10 +17,12 @@ type kind struct {
 	name *format
 	// check is given the whole object, and may be nil.
 	check func(v *validator, root *doc.Node)
+	// readsLabels says that check reads the object's own labels. Otherwise it reads no metadata but the name and the annotations.
+	readsLabels bool
 }
 
 var kinds = map[objects.GroupKind]kind{
-	{Kind: "Pod"}:                        {check: (*validator).barePod},
+	{Kind: "Pod"}:                        {check: (*validator).barePod, readsLabels: true},
 	{Kind: "PodTemplate"}:                {check: (*validator).podTemplateObject},
 	{Kind: "ReplicationController"}:      {check: (*validator).replicationController},
 	{Group: "apps", Kind: "DaemonSet"}:   {check: (*validator).daemonSet},
@@ -33,7 +35,7 @@ var kinds = map[objects.GroupKind]kind{
 	{Kind: "ConfigMap"}:             {check: (*validator).configMap},
 	{Kind: "Endpoints"}:             {check: (*validator).endpoints},
 	{Kind: "LimitRange"}:            {check: (*validator).limitRange},
-	{Kind: "Namespace"}:             {name: dnsLabel, check: (*validator).namespace},
+	{Kind: "Namespace"}:             {name: dnsLabel, check: (*validator).namespace, readsLabels: true},
 	{Kind: "PersistentVolume"}:      {check: (*validator).persistentVolume},
 	{Kind: "PersistentVolumeClaim"}: {check: (*validator).persistentVolumeClaim},
 	{Kind: "ResourceQuota"}:         {check: (*validator).resourceQuota},
@@ -67,8 +69,40 @@ func Check(o *objects.Object, minor int) findings.List {
 	k := kinds[o.GroupKind()]
 	v.metadata(k.name)
 	if k.check != nil {
-		k.check(v, o.Root)
+		v.body(k)
 	}
 	v.size()
 	return v.found
+}
+
+// bodySurroundings holds all that a kind's check reads of an object with no annotations, outside the one field of its body.
+type bodySurroundings struct {
+	apiVersion, kind, name, field string
+	minor                         int
+	// template is the one that the table of kinds names.
+	template *doc.Node
+}
+
+// body runs a kind's own check, and only once for a body that environments share.
+func (v *validator) body(k kind) {
+	o := v.object
+	body, isSole := soleBody(o.Root)
+	if !isSole || k.readsLabels || o.Get("metadata", "annotations") != nil {
+		k.check(v, o.Root)
+		return
+	}
+	key := bodySurroundings{o.APIVersion(), o.Kind(), o.Name(), body.Key, v.minor, o.Template()}
+	unlessValid(v, body.Value, key, func(v *validator) { k.check(v, o.Root) })
+}
+
+// soleBody returns an object's field beside its type and metadata, such as spec or data, if it has just one.
+func soleBody(root *doc.Node) (body doc.Field, isSole bool) {
+	count := 0
+	for _, field := range root.Fields() {
+		if field.Key != "apiVersion" && field.Key != "kind" && field.Key != "metadata" {
+			body = field
+			count++
+		}
+	}
+	return body, count == 1
 }

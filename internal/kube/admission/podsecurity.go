@@ -187,7 +187,7 @@ func blame(pod *doc.Node, result policy.CheckResult) *doc.Node {
 
 func (m *Model) checkPodSecurity(o *objects.Object, admittedBy *scc) (finding findings.Finding, refused bool) {
 	enforced := m.Enforced(o.Namespace())
-	if enforced == Privileged {
+	if enforced == Privileged || admittedBy == nil && m.meets(o, enforced) {
 		return finding, false
 	}
 	pod := m.typed(o, admittedBy)
@@ -207,4 +207,15 @@ func (m *Model) checkPodSecurity(o *objects.Object, admittedBy *scc) (finding fi
 		return doubt(finding, "That is the cluster's default; the Namespace is not rendered here, so its labels are out of sight.").WithFix(label), true
 	}
 	return finding.WithFix(label + asTheFunctionDoes(o, needed)), true
+}
+
+// A levelAt is a level as one version of Kubernetes defines it.
+type levelAt struct {
+	level   Level
+	version api.Version
+}
+
+// meets reports whether o's pods meet a level as they are written. Environments share their templates, and so the answer.
+func (m *Model) meets(o *objects.Object, level Level) bool {
+	return doc.Derive(o.Template(), levelAt{level, m.version(o.Namespace())}, func() bool { return len(m.typed(o, nil).refusals(level)) == 0 })
 }

@@ -13,11 +13,13 @@ import (
 type GroupKind = kinds.GroupKind
 
 // Meaning returns what o's kind means in o's environment.
-func (o *Object) Meaning() *kinds.Meaning {
-	if len(o.Kinds) == 0 && o.header.meaning != nil && o.settled() {
+func (o *Object) Meaning() *kinds.Meaning { return o.meaningIn(o.Kinds) }
+
+func (o *Object) meaningIn(table kinds.Table) *kinds.Meaning {
+	if len(table) == 0 && o.header.meaning != nil && o.settled() {
 		return o.header.meaning
 	}
-	return o.Kinds.Of(o.GroupKind())
+	return table.Of(o.GroupKind())
 }
 
 // SetKinds gives each object its environment's table of kinds.
@@ -52,6 +54,15 @@ func (o *Object) DefinedKind() (kind GroupKind, isCRD bool) {
 // Scoped returns id without the namespace that the API server ignores on a cluster-scoped kind.
 func (id ID) Scoped(table kinds.Table) ID {
 	if id.Namespace != "" && table.Of(id.GroupKind).Scope == kinds.ClusterScoped {
+		id.Namespace = ""
+	}
+	return id
+}
+
+// ScopedID is [ID.Scoped] for o's identity.
+func (o *Object) ScopedID(table kinds.Table) ID {
+	id := o.ID()
+	if id.Namespace != "" && o.meaningIn(table).Scope == kinds.ClusterScoped {
 		id.Namespace = ""
 	}
 	return id

@@ -90,7 +90,7 @@ func (f finder) from(o *objects.Object) []Reference {
 	if len(f) == 0 {
 		return nil
 	}
-	namespace := o.ID().Scoped(o.Kinds).Namespace
+	namespace := o.ScopedID(o.Kinds).Namespace
 	for i := range f {
 		ref := &f[i]
 		ref.From = o
