@@ -97,7 +97,7 @@ func (r *Redactor) Message(text string) string {
 		return isWord(strings.ToLower(strings.TrimSuffix(value, "."))) && strings.Contains(text, ": "+value)
 	})
 	for _, value := range r.values {
-		if len(value) > shortestPart && !isWord(value) && !r.Shows(value) {
+		if len(value) > shortestPart && !isWord(value) && strings.Contains(text, value) && !r.Shows(value) {
 			values = append(values, value)
 		}
 	}

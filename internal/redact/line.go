@@ -63,7 +63,7 @@ func (f *File) Line(finding findings.Finding) string {
 		return ""
 	}
 	line := strings.TrimSpace(f.lines[i])
-	if len(line) > maxLine || f.isRedacted(i) || WithoutLogin(line) != line || urlQuery.MatchString(line) || secretManifest.MatchString(line) {
+	if len(line) > maxLine || f.isRedacted(i) || WithoutLogin(line) != line || urlQuery.MatchString(line) || isSecretManifest(line) {
 		return ""
 	}
 	for _, match := range keyedValue.FindAllStringSubmatch(line, -1) {

@@ -10,6 +10,9 @@ import (
 	"sluice.dev/sluice/internal/kube/objects"
 )
 
+// digestLength is the fewest characters that digestValue matches.
+const digestLength = 32
+
 var (
 	// A chart restarts pods with a digest of its Secret, which would let a reader test guesses at the values.
 	digestName  = regexp.MustCompile(`(?i)checksum|hash|secret`)
@@ -31,7 +34,26 @@ func Value(n *doc.Node) *doc.Node {
 }
 
 // Object redacts a whole object.
-func (r *Redactor) Object(root *doc.Node) *doc.Node { return r.Node("", root).Update(Value, "sops") }
+func (r *Redactor) Object(root *doc.Node) *doc.Node {
+	if root.Kind() != doc.MapKind {
+		return r.Node("", root).Update(Value, "sops")
+	}
+	return r.fields("", root, r.topField).Update(Value, "sops")
+}
+
+// fieldName is the key under which a field at the top of an object remembers how it is redacted when no credential is known.
+type fieldName string
+
+// topField is [Redactor.Node] for a field such as spec, which environments share, and which may hold megabytes.
+func (r *Redactor) topField(name string, n *doc.Node) *doc.Node {
+	holdsKnown := func(value *doc.Node) bool {
+		return slices.ContainsFunc(r.known, func(known string) bool { return strings.Contains(value.Str(), known) })
+	}
+	if n.Len() == 0 || len(r.known) > 0 && n.Any(holdsKnown) {
+		return r.Node(name, n)
+	}
+	return doc.Derive(n, fieldName(name), func() *doc.Node { return new(Redactor).Node(name, n) })
+}
 
 // Field returns the redacted field at path in an object, or nil if there is none.
 func (r *Redactor) Field(root *doc.Node, path doc.Path) *doc.Node {
@@ -42,11 +64,12 @@ func (r *Redactor) Field(root *doc.Node, path doc.Path) *doc.Node {
 	return Value(node)
 }
 
-// Node redacts n, whose name is its key, or the name or flag beside it. Only what is redacted whole loses its shape.
+// Node redacts n, whose name is its key, or the name or flag beside it. Only what is redacted whole loses its shape,
+// and a node with nothing to redact is returned as it is.
 func (r *Redactor) Node(name string, n *doc.Node) *doc.Node {
 	switch n.Kind() {
 	case doc.MapKind:
-		return r.fields(name, n)
+		return r.fields(name, n, r.Node)
 	case doc.ListKind:
 		items := make([]*doc.Node, n.Len())
 		beside := name
@@ -60,19 +83,25 @@ func (r *Redactor) Node(name string, n *doc.Node) *doc.Node {
 				beside = flag
 			}
 		}
+		if slices.Equal(items, n.Items()) {
+			return n
+		}
 		return doc.List(items...)
 	}
 	switch text := n.Text(); {
-	case objects.IsCiphertext(n), isCredential(name, text), secretManifest.MatchString(text),
+	case objects.IsCiphertext(n), isCredential(name, text), isSecretManifest(text),
 		strings.HasSuffix(name, "/last-applied-configuration"), isDigest(name, text):
 		return Value(n)
 	case n.Kind() == doc.StringKind:
-		return doc.String(r.Text(text))
+		if shown := r.Text(text); shown != text {
+			return doc.String(shown)
+		}
 	}
 	return n
 }
 
-func (r *Redactor) fields(name string, n *doc.Node) *doc.Node {
+// fields redacts a map, and leaves its ordinary fields to redact.
+func (r *Redactor) fields(name string, n *doc.Node, redact func(name string, n *doc.Node) *doc.Node) *doc.Node {
 	fields := slices.Clone(n.Fields())
 	for i, field := range fields {
 		switch key := field.Key; {
@@ -86,10 +115,13 @@ func (r *Redactor) fields(name string, n *doc.Node) *doc.Node {
 				fields[i].Value = Value(field.Value)
 			}
 		default:
-			fields[i].Value = r.Node(key, field.Value)
+			fields[i].Value = redact(key, field.Value)
 		}
 	}
-	redacted := doc.Map(fields...)
+	redacted := n
+	if !slices.Equal(fields, n.Fields()) {
+		redacted = doc.Map(fields...)
+	}
 	if n.Get("kind").Str() != "Secret" {
 		return redacted
 	}
@@ -118,5 +150,9 @@ func MayBeSecret(path doc.Path, n *doc.Node) bool {
 }
 
 func isDigest(name, text string) bool {
-	return digestValue.MatchString(text) && digestName.MatchString(name)
+	return len(text) >= digestLength && digestName.MatchString(name) && digestValue.MatchString(text)
+}
+
+func isSecretManifest(text string) bool {
+	return strings.Contains(text, "Secret") && strings.Contains(text, "kind") && secretManifest.MatchString(text)
 }

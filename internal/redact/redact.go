@@ -6,6 +6,7 @@ import (
 	"encoding/base64"
 	"slices"
 	"strings"
+	"sync"
 
 	"sluice.dev/sluice/internal/credential"
 	"sluice.dev/sluice/internal/doc"
@@ -24,8 +25,8 @@ type Redactor struct {
 	known known
 	// values holds all that was redacted from the added objects, even what is too short or common to be known.
 	values []string
-	// shown is what is left of those objects. What it holds is no secret.
-	shown []string
+	// shown is what is left of those objects. What it holds is no secret. Each is written out only if it is needed.
+	shown []func() string
 }
 
 // Add makes credentials known, as they are and in base64.
@@ -74,7 +75,7 @@ func (r *Redactor) addSecretValue(key string, value *doc.Node) {
 // AddObject lets [Redactor.Reveals] recognise what is redacted from an object.
 func (r *Redactor) AddObject(root *doc.Node) {
 	shown := r.Object(root)
-	r.shown = append(r.shown, shown.String())
+	r.shown = append(r.shown, sync.OnceValue(shown.String))
 	r.values = append(r.values, Removed(root, shown)...)
 	if root.Get("kind").Str() == "Secret" {
 		r.values = append(r.values, Removed(doc.Map(secretData(root)...), nil)...)
@@ -83,15 +84,16 @@ func (r *Redactor) AddObject(root *doc.Node) {
 
 // Reveals reports whether text is a value that is redacted from an added object, is a part of one, or holds one.
 func (r *Redactor) Reveals(text string) bool {
-	return text != "" && !r.Shows(text) && slices.ContainsFunc(r.values, func(value string) bool {
+	overlaps := func(value string) bool {
 		return text == value || len(text) >= shortestPart && strings.Contains(value, text) ||
 			len(value) >= shortestPart && strings.Contains(text, value) && !r.Shows(value)
-	})
+	}
+	return text != "" && slices.ContainsFunc(r.values, overlaps) && !r.Shows(text)
 }
 
 // Shows reports whether text is in what is not redacted from the added objects.
 func (r *Redactor) Shows(text string) bool {
-	return slices.ContainsFunc(r.shown, func(object string) bool { return strings.Contains(object, text) })
+	return slices.ContainsFunc(r.shown, func(object func() string) bool { return strings.Contains(object(), text) })
 }
 
 // Removed returns the lines of text in value that shown, its redacted form, does not have as they are.
@@ -110,6 +112,9 @@ func Removed(value, shown *doc.Node) []string {
 
 // eachRedacted visits the scalars of value that differ in shown, its redacted form.
 func eachRedacted(value, shown *doc.Node, visit func(scalar, shown *doc.Node)) {
+	if value == shown {
+		return
+	}
 	if value.Text() != shown.Text() && value.Len() == 0 {
 		visit(value, shown)
 	}
@@ -117,7 +122,10 @@ func eachRedacted(value, shown *doc.Node, visit func(scalar, shown *doc.Node)) {
 		eachRedacted(field.Value, shown.Get(field.Key), visit)
 	}
 	for i, item := range value.Items() {
-		other, _ := shown.Lookup(doc.Path{{Kind: doc.ByIndex, Index: i}})
+		var other *doc.Node
+		if i < len(shown.Items()) {
+			other = shown.Items()[i]
+		}
 		eachRedacted(item, other, visit)
 	}
 }

@@ -1,11 +1,13 @@
 package redact_test
 
 import (
+	"encoding/base64"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 
+	"sluice.dev/sluice/internal/doc"
 	"sluice.dev/sluice/internal/findings"
 	"sluice.dev/sluice/internal/redact"
 )
@@ -65,5 +67,23 @@ func TestMessageKeepsTheRestOfTheSentence(t *testing.T) {
 		"spec.password: Invalid value":               "spec.password: Invalid value",
 	} {
 		assert.Equal(t, want, redact.Message(text))
+	}
+}
+
+func TestSharedFieldIsRedactedByWhatEachRedactorKnows(t *testing.T) {
+	root := doc.Map(doc.F("spec", doc.StringMap(map[string]string{"greeting": "hello k7Qp2xVb", "password": "hunter2"})))
+	var knowing, other redact.Redactor
+	knowing.Add("k7Qp2xVb")
+	other.Add("Zr81mmTa")
+	for range 2 {
+		assert.JSONEq(t, `{"spec": {"greeting": "hello k7Qp2xVb", "password": "(hidden)"}}`, other.Object(root).String())
+		assert.JSONEq(t, `{"spec": {"greeting": "hello (hidden)", "password": "(hidden)"}}`, knowing.Object(root).String())
+	}
+}
+
+func TestTextFindsEachShapeOfCredential(t *testing.T) {
+	key := base64.StdEncoding.EncodeToString([]byte("-----BEGIN RSA PRIVATE KEY-----"))
+	for _, line := range []string{"curl -u me:abc example.com", "send AUTHORIZATION token abc", "<password>abc</password>", "use " + key} {
+		assert.Equal(t, redact.Placeholder, new(redact.Redactor).Text(line), line)
 	}
 }

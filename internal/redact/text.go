@@ -73,7 +73,11 @@ func (r *Redactor) Text(text string) string {
 // splitSetting returns what leads up to a line's value, its name, and the value. A list's item, or a value on
 // a line of its own, is named by heading: the last name that had no value, which this keeps up to date.
 func splitSetting(line string, heading *string) (lead, name, value string) {
-	if match := setting.FindStringSubmatch(line); match != nil {
+	var match []string
+	if strings.ContainsAny(line, ":=") {
+		match = setting.FindStringSubmatch(line)
+	}
+	if match != nil {
 		value = strings.Trim(match[3], "\r ")
 		*heading = ""
 		if value == "" {
@@ -99,7 +103,10 @@ func holdsCredential(line string) bool {
 		plain, _ := base64.StdEncoding.DecodeString(encoded) // The pattern matches only base64.
 		return strings.Contains(string(plain), "PRIVATE")
 	}
-	return credential.In(strings.TrimLeft(line, " \t#;/")) != "" || strings.Contains(line, " ") && login.MatchString(line) ||
-		slices.ContainsFunc(encodedPEM.FindAllString(line, -1), isKey) ||
-		slices.ContainsFunc(element.FindAllStringSubmatch(line, -1), func(match []string) bool { return isCredential(match[1], match[2]) })
+	isSecretElement := func(match []string) bool { return isCredential(match[1], match[2]) }
+	// The patterns are slow, so each is tried only on a line with text that it needs.
+	mayLogIn := strings.Contains(line, " ") && (strings.Contains(line, "curl") || strings.Contains(strings.ToLower(line), "authorization"))
+	return credential.In(strings.TrimLeft(line, " \t#;/")) != "" || mayLogIn && login.MatchString(line) ||
+		strings.Contains(line, "LS0tLS1") && slices.ContainsFunc(encodedPEM.FindAllString(line, -1), isKey) ||
+		strings.Contains(line, "</") && slices.ContainsFunc(element.FindAllStringSubmatch(line, -1), isSecretElement)
 }
