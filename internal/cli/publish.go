@@ -30,6 +30,9 @@ func (a *app) publishCommand() *cobra.Command {
 delivery. One with no target goes to the bare repository dist/hydrated.git and the
 OCI layout dist/oci. If any environment has an error, nothing is published.
 
+What is published is always a fresh render. The cache only spares the render of an
+environment whose targets hold its tree already; --no-cache renders every one.
+
 The gate compares each tree with what its targets hold now, and refuses a change to an
 immutable field or a removal that loses data, unless it is waived.
 
@@ -68,10 +71,11 @@ rolled back is left alone until sluice resume.`,
 }
 
 func (a *app) publish(ctx context.Context, args []string, delivery release.Delivery) error {
-	f, err := a.openFleet(ctx, args)
+	f, err := a.openCachedFleet(ctx, args)
 	if err != nil {
 		return err
 	}
+	defer f.Close()
 	published, err := release.Publish(ctx, release.PublishRequest{Fleet: f, Delivery: delivery})
 	return a.printPublished(ctx, published, err, delivery.Options.DryRun)
 }

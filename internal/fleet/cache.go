@@ -1,9 +1,7 @@
 package fleet
 
 import (
-	"encoding/binary"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -11,8 +9,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-
-	"github.com/klauspost/compress/s2"
 
 	"sluice.dev/sluice/internal/cache"
 	"sluice.dev/sluice/internal/cache/reads"
@@ -116,7 +112,7 @@ func (c *renderCache) remember(r *Rendered) {
 	}
 	// The rule reads only the fields where a credential is likely, and a URL may be in any.
 	if !r.result.MayHoldSecret && !slices.ContainsFunc(r.tree.Files, func(file tree.File) bool { return credential.HasLogin(file.Data) }) {
-		c.store.Put(c.key("tree", r.sum), pack(r.tree))
+		c.store.Put(c.key("tree", r.sum), r.tree.Pack())
 	}
 	saved.Order = c.keepOrder(orderOf(r.result))
 	r.record = &saved
@@ -182,40 +178,4 @@ func (c *renderCache) hold(digests []string) bool {
 		}
 		return !holds.(func() bool)()
 	})
-}
-
-// pack writes each file's path and content, with their lengths. Manifests repeat themselves, so the fastest compression will do.
-func pack(t *tree.Tree) []byte {
-	size := 0
-	for _, file := range t.Files {
-		size += len(file.Path) + len(file.Data) + 2*binary.MaxVarintLen32
-	}
-	packed := make([]byte, 0, size)
-	for _, file := range t.Files {
-		packed = append(binary.AppendUvarint(packed, uint64(len(file.Path))), file.Path...)
-		packed = append(binary.AppendUvarint(packed, uint64(len(file.Data))), file.Data...)
-	}
-	return s2.Encode(nil, packed)
-}
-
-func unpack(compressed []byte) (*tree.Tree, error) {
-	packed, err := s2.Decode(nil, compressed)
-	next := func() []byte {
-		size, n := binary.Uvarint(packed)
-		if n <= 0 || size > uint64(len(packed)-n) {
-			err = errors.New("the tree is cut short")
-			return nil
-		}
-		part := packed[n:][:size:size]
-		packed = packed[n:][size:]
-		return part
-	}
-	var files []tree.File
-	for err == nil && len(packed) > 0 {
-		files = append(files, tree.File{Path: string(next()), Data: next()})
-	}
-	if err != nil {
-		return nil, err
-	}
-	return tree.Open(files)
 }

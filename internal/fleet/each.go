@@ -146,10 +146,7 @@ func inParallel[T any](ctx context.Context, f *Fleet, doing string, one job[T]) 
 		if values[i] != nil {
 			kept = append(kept, values[i])
 		}
-		total.Findings = append(total.Findings, outcome.Findings...)
-		total.Objects += outcome.Objects
-		total.Withheld += outcome.Withheld
-		total.Unchecked = total.Unchecked.Add(outcome.Unchecked...)
+		total = total.Add(outcome)
 	}
 	total.Findings = total.Findings.Sorted()
 	return kept, total, err

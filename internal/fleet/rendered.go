@@ -61,7 +61,7 @@ func (r *Rendered) Tree(ctx context.Context) (*tree.Tree, error) {
 func (r *Rendered) CachedTree() (*tree.Tree, error) {
 	if r.Cached {
 		if packed, found := r.cache.store.Get(r.cache.key("tree", r.sum)); found {
-			return unpack(packed)
+			return tree.Unpack(packed)
 		}
 	}
 	return nil, nil
@@ -90,6 +90,9 @@ func (r *Rendered) Result(ctx context.Context) (*render.Result, *tree.Tree, erro
 	}
 	return r.result, r.tree, nil
 }
+
+// Outcome returns the environment's part of the fleet's outcome.
+func (r *Rendered) Outcome() render.Outcome { return r.outcome }
 
 // Findings returns what rendering the environment found.
 func (r *Rendered) Findings() findings.List { return r.outcome.Findings }

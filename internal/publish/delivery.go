@@ -21,13 +21,18 @@ var errGated = errors.New("the gate refused the change")
 
 // A delivery is one tree on its way to one location.
 type delivery struct {
-	tree        *tree.Tree
+	tree        tree.Lazy
 	to          Location
 	gate        func(Location, *tree.Tree) bool
 	vet         func(context.Context, Held) bool
 	renamedFrom string
 	step        Step
 	source      Source
+	// recalled is [Release.Recalled], and recognized says that the target was found to hold that tree.
+	recalled   string
+	recognized bool
+	// recognizedAt is the last head of the branch at which it was.
+	recognizedAt *git.Snapshot
 	// puller reads the trees beside the target, and head is the target's branch if it has one.
 	puller *Puller
 	head   *git.Snapshot
@@ -56,7 +61,7 @@ type delivery struct {
 
 // A contents is what a target holds now.
 type contents struct {
-	// files are the tree's, and are none if the target is new.
+	// files are the tree's. They are none if the target is new, or holds the recalled tree.
 	files []tree.File
 	// beside reads other people's files in a branch. It is nil for an artifact, which has none.
 	beside   func(name string) ([]tree.File, error)
@@ -66,19 +71,23 @@ type contents struct {
 // admit asks the gate about what the target holds.
 func (d *delivery) admit(ctx context.Context, now contents) (err error) {
 	stored := &tree.Tree{}
-	if len(now.files) > 0 {
+	if d.isRecalled() {
+		stored.Marker = d.tree.Marker
+	} else if len(now.files) > 0 {
 		stored, err = tree.Open(now.files)
 		if err != nil {
 			return &guard.Refusal{Reason: err}
 		}
 	}
 	d.previous = stored.Digest
-	d.files = changes(stored, d.tree)
+	if !d.isRecalled() {
+		d.files = changes(stored, d.tree.Load())
+	}
 	held := Held{
 		Target: d.to, Changes: len(d.files) > 0, Recorded: d.needsLedger(), Candidate: d.step.Candidate,
 		Revision: func() (string, error) { return d.publishedRevision(now.revision) },
 	}
-	if len(now.files) > 0 {
+	if d.isRecalled() || len(now.files) > 0 {
 		held.Tree = stored
 	}
 	if d.proposes() {

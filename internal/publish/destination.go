@@ -9,6 +9,8 @@ import (
 
 // A destination changes in one atomic step: a git branch, a tag of a registry, or an OCI layout. It records outcomes in its deliveries.
 type destination interface {
+	// recognize finds the recalled trees that are there already, and reads nothing if it has none.
+	recognize(ctx context.Context)
 	// inspect reads what is there, and writes nothing.
 	inspect(ctx context.Context)
 	// admit asks the gates about what inspect has read.
@@ -22,6 +24,7 @@ func group(deliveries []*delivery, puller *Puller) []destination {
 	var destinations []destination
 	branches := map[location.BranchKey]*branchDestination{}
 	layouts := map[string]*layoutDestination{}
+	late := &lateRenderer{render: options.Render, rendered: map[string]Release{}}
 	for _, d := range deliveries {
 		d.puller = puller
 		if d.to.Kind() == location.KindRegistry {
@@ -40,7 +43,7 @@ func group(deliveries []*delivery, puller *Puller) []destination {
 		}
 		key := d.to.BranchKey()
 		if branches[key] == nil {
-			branches[key] = &branchDestination{options: options.Git, puller: puller}
+			branches[key] = &branchDestination{options: options.Git, puller: puller, late: late}
 			destinations = append(destinations, branches[key])
 		}
 		branches[key].deliveries = append(branches[key].deliveries, d)

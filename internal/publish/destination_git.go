@@ -20,22 +20,68 @@ type branchDestination struct {
 	deliveries []*delivery
 	options    git.Options
 	puller     *Puller
-	// base is the branch as inspect found it, and moved says that this run has committed to it since.
-	base  *git.Snapshot
-	moved bool
+	late       *lateRenderer
+	// base is the branch as inspect found it, unless unread says why not. Moved says that this run has committed to it since.
+	base   *git.Snapshot
+	unread error
+	moved  bool
+}
+
+func (b *branchDestination) recognize(ctx context.Context) {
+	if !slices.ContainsFunc(b.deliveries, (*delivery).isRecalled) {
+		return
+	}
+	b.base, b.unread = b.puller.reader.Glance(ctx, b.deliveries[0].to)
+	for _, d := range b.deliveries {
+		d.err = b.unread
+		d.recognized = b.unread == nil && d.isRecalled() && b.holds(ctx, d, b.base)
+	}
+}
+
+// holds reports whether a recalled tree is at a head, and is beside it if it is a candidate. It must be signed already, if the run signs.
+func (b *branchDestination) holds(ctx context.Context, d *delivery, head *git.Snapshot) bool {
+	if d.recognizedAt == head {
+		return true
+	}
+	signer := b.options.Signer
+	if signer != nil && !d.proposes() && !head.IsSignedBy(signer) || !head.Holds(d.to.Path(), d.tree.Marker, d.recalled) {
+		return false
+	}
+	if d.step.Candidate && !head.Ledgers().HoldsCandidate(ctx, d.to.Path(), d.tree.Marker, d.recalled) {
+		return false
+	}
+	d.recognizedAt = head
+	return true
+}
+
+// loadFor renders those of the recalled trees that a head does not hold.
+func (b *branchDestination) loadFor(ctx context.Context, head *git.Snapshot, deliveries []*delivery) error {
+	return b.late.load(ctx, slices.DeleteFunc(slices.Clone(deliveries), func(d *delivery) bool { return !d.isRecalled() || b.holds(ctx, d, head) })...)
+}
+
+// fetch reads as much of the branch as its trees need.
+func (b *branchDestination) fetch(ctx context.Context) (err error) {
+	if b.unread != nil {
+		return b.unread
+	}
+	at := b.deliveries[0].to
+	if b.base == nil || b.base.IsOutline() && slices.ContainsFunc(b.deliveries, func(d *delivery) bool { return !d.isRecalled() }) {
+		b.base, err = b.puller.reader.Fetch(ctx, at)
+	}
+	if err != nil || b.base.IsOutline() {
+		return err
+	}
+	b.puller.remember(at, b.base)
+	return b.loadFor(ctx, b.base, b.deliveries)
 }
 
 func (b *branchDestination) inspect(ctx context.Context) {
-	var err error
-	b.base, err = b.puller.reader.Fetch(ctx, b.deliveries[0].to)
-	if err == nil {
-		b.puller.remember(b.deliveries[0].to, b.base)
-	}
+	b.unread = b.fetch(ctx)
 	for _, d := range b.deliveries {
-		d.err = err
+		d.err = b.unread
 		d.head = b.base
-		if err == nil {
-			d.err = b.base.Check(git.Update{Path: d.to.Path(), Tree: d.tree, RenamedFrom: d.renamedFrom})
+		if d.err == nil && !d.isRecalled() {
+			d.err = b.base.Check(git.Update{Path: d.to.Path(), Tree: d.tree.Load(), RenamedFrom: d.renamedFrom})
 		}
 		if d.err == nil {
 			d.err = readLedger(ctx, d, b.base)
@@ -100,7 +146,11 @@ func (b *branchDestination) admit(ctx context.Context) {
 }
 
 func admitOnBranch(ctx context.Context, d *delivery, head *git.Snapshot) error {
-	files, err := head.FilesLike(d.to.Path(), d.tree)
+	var files []tree.File
+	var err error
+	if !d.isRecalled() {
+		files, err = head.FilesLike(d.to.Path(), d.tree.Load())
+	}
 	if err != nil && !errors.Is(err, guard.ErrNotFound) {
 		return incomparable(err)
 	}
@@ -112,10 +162,22 @@ func admitOnBranch(ctx context.Context, d *delivery, head *git.Snapshot) error {
 	})
 }
 
+// stock stores the files of many branches at once, where that is cheaper than with each commit.
+func stock(ctx context.Context, deliveries []*delivery) {
+	var coming []git.Coming
+	for _, d := range deliveries {
+		if d.head != nil && d.err == nil && len(d.files) > 0 && (d.moves() || d.step.Candidate) {
+			coming = append(coming, git.Coming{Base: d.head, Tree: d.tree, Changes: len(d.files)})
+		}
+	}
+	git.Stock(ctx, coming)
+}
+
 func (b *branchDestination) write(ctx context.Context) {
-	if b.base == nil {
+	if b.unread != nil {
 		return
 	}
+	defer b.learn()
 	b.hold(ctx)
 	// A commit names one source, and promoted trees may have several.
 	var sources []git.Provenance
@@ -133,6 +195,18 @@ func (b *branchDestination) write(ctx context.Context) {
 	}
 	b.propose(ctx)
 	b.record(ctx)
+}
+
+// learn notes for the next run what no commit has noted.
+func (b *branchDestination) learn() {
+	if !b.moved {
+		b.base.KeepOutline()
+	}
+	for _, d := range b.deliveries {
+		if d.err == nil && !d.isRecalled() && !d.moves() && len(d.files) == 0 {
+			b.base.Learn(git.Update{Path: d.to.Path(), Tree: d.tree.Load()})
+		}
+	}
 }
 
 func (b *branchDestination) hold(ctx context.Context) {
@@ -163,9 +237,25 @@ func (b *branchDestination) head(ctx context.Context) (*git.Snapshot, error) {
 }
 
 // update reads the ledger again and asks the gate again about any other head than the one that was admitted.
-func (b *branchDestination) update(ctx context.Context, d *delivery) git.Update {
-	return git.Update{Path: d.to.Path(), Tree: d.tree, RenamedFrom: d.renamedFrom, Gate: func(head *git.Snapshot) error {
+// The deliveries of its commit are rendered together, if a head lacks a recalled tree.
+func (b *branchDestination) update(ctx context.Context, d *delivery, together []*delivery) git.Update {
+	load := func(head *git.Snapshot) (*tree.Tree, error) {
+		if !d.isRecalled() {
+			return d.tree.Load(), nil
+		}
+		if b.holds(ctx, d, head) {
+			return nil, nil
+		}
+		if err := b.loadFor(ctx, head, together); err != nil {
+			return nil, err
+		}
+		return d.tree.Load(), nil
+	}
+	return git.Update{Path: d.to.Path(), Tree: &tree.Tree{Marker: d.tree.Marker}, Load: load, RenamedFrom: d.renamedFrom, Gate: func(head *git.Snapshot) error {
 		if head != b.base {
+			_, d.err = load(head)
+		}
+		if head != b.base && d.err == nil {
 			d.err = readLedger(ctx, d, head)
 		}
 		if head != b.base && d.err == nil {
@@ -185,7 +275,7 @@ func (b *branchDestination) commit(ctx context.Context, deliveries []*delivery, 
 	}
 	updates := make([]git.Update, len(deliveries))
 	for i, d := range deliveries {
-		updates[i] = b.update(ctx, d)
+		updates[i] = b.update(ctx, d, deliveries)
 	}
 	var outcome git.Outcome
 	head, err := b.head(ctx)
@@ -221,7 +311,7 @@ func (b *branchDestination) propose(ctx context.Context) {
 			d.err = err
 			continue
 		}
-		proposal, err := git.Propose(ctx, live, d.step.ProposeIn, b.update(ctx, d), d.provenance(), b.options)
+		proposal, err := git.Propose(ctx, live, d.step.ProposeIn, b.update(ctx, d, []*delivery{d}), d.provenance(), b.options)
 		d.commit = proposal.Commit
 		d.changed = proposal.Pushed
 		d.err = err
@@ -238,7 +328,7 @@ func (b *branchDestination) record(ctx context.Context) {
 		}
 		edit := git.LedgerEdit{Path: d.to.Path()}
 		if d.step.Candidate {
-			edit.Candidate = d.tree
+			edit = b.candidateEdit(ctx, d)
 			edit.Apply, d.err = b.offerEdit(d)
 		} else if d.moves() {
 			edit.Apply = d.arrivalEdit()
@@ -252,6 +342,19 @@ func (b *branchDestination) record(ctx context.Context) {
 	for _, d := range recording {
 		d.recorded(err)
 	}
+}
+
+// candidateEdit stores the tree. A recalled one is rendered if a rival has dropped it from the ledger meanwhile.
+func (b *branchDestination) candidateEdit(ctx context.Context, d *delivery) git.LedgerEdit {
+	load := func() (*tree.Tree, error) {
+		if d.isRecalled() {
+			if err := b.late.load(ctx, d); err != nil {
+				return nil, err
+			}
+		}
+		return d.tree.Load(), nil
+	}
+	return git.LedgerEdit{Path: d.to.Path(), Candidate: &git.Candidate{Digest: d.tree.Digest, Recalled: d.recalled, Load: load}}
 }
 
 func (b *branchDestination) offerEdit(d *delivery) (_ func(*ledger.Ledger), err error) {

@@ -17,7 +17,24 @@ type tagDestination struct {
 	pending *oci.Pending
 }
 
+func (t *tagDestination) recognize(ctx context.Context) {
+	if !t.isRecalled() {
+		return
+	}
+	t.pending, t.err = oci.Recognize(ctx, t.to, t.tree.Marker, t.recalled, t.options)
+	if t.pending == nil {
+		return
+	}
+	t.err = t.readLedger(ctx)
+	// The marker is in the layer, which is not read. So a digest is recorded only if the ledger has it from a run that had the files.
+	t.recognized = t.err == nil && (!t.needsLedger() || t.ledger.Knows(t.tree.Digest))
+}
+
 func (t *tagDestination) inspect(ctx context.Context) {
+	if t.isRecalled() {
+		return
+	}
+	t.hold = nil
 	t.options.RenamedFrom = t.renamedFrom
 	t.pending, t.err = oci.Prepare(ctx, t.to, t.tree, t.options)
 	if t.err == nil {
@@ -34,7 +51,11 @@ func (t *tagDestination) readLedger(ctx context.Context) error {
 		return err
 	}
 	t.storedRevision = t.pending.Revision()
-	t.see(stored, ledger.Sighting{Digest: digestOf(t.pending.Files()), Time: t.puller.begin()})
+	seen := ledger.Sighting{Digest: t.tree.Digest, Time: t.puller.begin()}
+	if !t.isRecalled() {
+		seen.Digest = digestOf(t.pending.Files())
+	}
+	t.see(stored, seen)
 	return nil
 }
 
@@ -69,7 +90,11 @@ func (t *tagDestination) reuseCandidate(ctx context.Context) error {
 }
 
 func (t *tagDestination) admit(ctx context.Context) {
-	if t.err == nil {
+	switch {
+	case t.err != nil:
+	case t.isRecalled():
+		t.err = t.admitFiles(ctx, nil)
+	default:
 		t.err = t.admitFiles(ctx, t.pending.Files())
 	}
 }
@@ -130,6 +155,12 @@ func (t *tagDestination) offer(ctx context.Context, from oci.Provenance) error {
 type layoutDestination struct {
 	tags  []*tagDestination
 	batch *oci.Batch
+}
+
+func (l *layoutDestination) recognize(ctx context.Context) {
+	for _, tag := range l.tags {
+		tag.recognize(ctx)
+	}
 }
 
 func (l *layoutDestination) inspect(ctx context.Context) {

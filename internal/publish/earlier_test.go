@@ -22,7 +22,7 @@ func TestTheTreeBeforeATagThatHasNoLedger(t *testing.T) {
 	send := func(content string) {
 		git(t, source, "commit", "-q", "--allow-empty", "-m", content)
 		options := publish.Options{Source: publish.Source{Revision: "sha1:" + git(t, source, "rev-parse", "HEAD")}}
-		_, err := publish.Run(t.Context(), []publish.Release{{Tree: version(content), Targets: []publish.Location{tag}}}, options)
+		_, err := publish.Run(t.Context(), []publish.Release{{Tree: version(content).Lazy(), Targets: []publish.Location{tag}}}, options)
 		require.NoError(t, err)
 	}
 	previous := func(checkout string) (digest string, hasLedger bool, _ error) {
@@ -58,7 +58,7 @@ func TestAReleaseThatArrivesDuringAReadIsNotTakenForUndone(t *testing.T) {
 	require.NoError(t, err)
 	send := func(revision string) {
 		built := tree.New("staging", []string{"web"}, []tree.File{{Path: "web/object.yaml", Data: []byte(revision)}})
-		release := publish.Release{Tree: built, Targets: []publish.Location{folder}, Step: publish.Step{Awaited: true}}
+		release := publish.Release{Tree: built.Lazy(), Targets: []publish.Location{folder}, Step: publish.Step{Awaited: true}}
 		_, err := publish.Run(t.Context(), []publish.Release{release}, publish.Options{Source: publish.Source{Revision: revision}})
 		require.NoError(t, err)
 	}

@@ -104,6 +104,6 @@ func TestManyTagsOfOneLayoutKeepARivalsTag(t *testing.T) {
 	require.NoError(t, err)
 	requireHolds(t, layout+"rival", rival)
 	for _, r := range releases {
-		requireHolds(t, layout+r.Tree.Environment, r.Tree)
+		requireHolds(t, layout+r.Tree.Environment, r.Tree.Load())
 	}
 }

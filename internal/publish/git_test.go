@@ -149,7 +149,7 @@ func TestARetryChecksTheBranchAgain(t *testing.T) {
 	})
 	_, err := try(t, release(t, sample("one", "a", "web"), "git+http://"+address+"#main"))
 	require.ErrorContains(t, err, `holds the environment "two"`)
-	requireHolds(t, "git+"+repository+"#main", rival.Tree)
+	requireHolds(t, "git+"+repository+"#main", rival.Tree.Load())
 }
 
 func TestALocalRepositoryKeepsGitsRules(t *testing.T) {

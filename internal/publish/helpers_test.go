@@ -56,7 +56,7 @@ func at(t *testing.T, text string) publish.Location {
 
 func release(t *testing.T, content *tree.Tree, targets ...string) publish.Release {
 	t.Helper()
-	r := publish.Release{Tree: content}
+	r := publish.Release{Tree: content.Lazy()}
 	for _, target := range targets {
 		r.Targets = append(r.Targets, at(t, target))
 	}

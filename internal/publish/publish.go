@@ -13,6 +13,7 @@ import (
 	"sluice.dev/sluice/internal/store/forge"
 	"sluice.dev/sluice/internal/store/git"
 	"sluice.dev/sluice/internal/store/guard"
+	"sluice.dev/sluice/internal/store/known"
 	"sluice.dev/sluice/internal/store/oci"
 	"sluice.dev/sluice/internal/tree"
 )
@@ -22,8 +23,11 @@ const parallel = 4
 
 // A Release is one environment's tree and the places that it goes to.
 type Release struct {
-	Tree    *tree.Tree
-	Targets []Location
+	Tree tree.Lazy
+	// Recalled, if set, is the [tree.Tree.Sum] that a cache gives for the environment. Tree then has no Load, and only the
+	// environment and digest of its marker. Such a release is never sent: each target holds it already, or [Options.Render] replaces it.
+	Recalled string
+	Targets  []Location
 	// Gate, if set, says whether Tree may replace a different tree that is stored at a target, which may not match its digest.
 	// It is asked again if the target moves before it is written. Calls overlap.
 	Gate func(target Location, stored *tree.Tree) bool
@@ -37,7 +41,7 @@ type Release struct {
 // Held is what a target holds before it is written.
 type Held struct {
 	Target Location
-	// Tree is nil if the target is empty. Changes says that the release's files differ from it.
+	// Tree is nil if the target is empty, and has no files if the release is recalled. Changes says that the release's files differ from it.
 	Tree    *tree.Tree
 	Changes bool
 	// Recorded says that the target's ledger takes note of the release even if its tree is the same.
@@ -60,6 +64,10 @@ type Options struct {
 	DryRun bool
 	// Review, if set, is asked once all targets are read. A no stops the run as a gate's does.
 	Review func(context.Context, []Series) bool
+	// Notes tell which targets hold a recalled release. Render returns fresh releases, in order, for the environments
+	// whose targets do not. It is called before anything is written, and again only if a target moves. Calls do not overlap.
+	Notes  known.Notes
+	Render func(ctx context.Context, environments []string) ([]Release, error)
 }
 
 // A Status says what a run did to one target.
@@ -159,7 +167,8 @@ func (e *RefusedError) Unwrap() error { return e.Reason }
 
 // Run publishes every release, and reads every target before it writes to any.
 //
-// If it returns no results, nothing was written: the error is [ErrGate], holds an [OverlapError] or [RefusedError] values, or names a bad tree.
+// If it returns no results, nothing was written: the error is [ErrGate], holds an [OverlapError] or [RefusedError] values, names a bad tree,
+// or is that of [Options.Render].
 // Otherwise there is one result for each target, in the order given. A target that fails does not stop the others,
 // and the error then joins the failures. A target that is [Refused], in a dry run or after it moved, is not among them.
 func Run(ctx context.Context, releases []Release, options Options) ([]Result, error) {
@@ -167,9 +176,15 @@ func Run(ctx context.Context, releases []Release, options Options) ([]Result, er
 	if err != nil {
 		return nil, err
 	}
-	puller := &Puller{Options: options}
+	options.OCI.Notes = options.Notes
+	puller := &Puller{Options: options, reader: git.Reader{Notes: options.Notes}}
 	puller.begin()
 	destinations := group(deliveries, puller)
+	each(destinations, func(d destination) { d.recognize(ctx) })
+	releases, err = replaceUnrecognized(ctx, releases, deliveries, options)
+	if err != nil {
+		return nil, err
+	}
 	source := options.Source.public()
 	id := releaseID(source, releases)
 	for _, d := range deliveries {
@@ -194,6 +209,7 @@ func Run(ctx context.Context, releases []Release, options Options) ([]Result, er
 		if !approved || slices.ContainsFunc(deliveries, func(d *delivery) bool { return errors.Is(d.err, errGated) }) {
 			return nil, ErrGate
 		}
+		stock(ctx, deliveries)
 		each(destinations, func(d destination) { d.write(ctx) })
 	}
 
@@ -213,7 +229,7 @@ func plan(releases []Release) ([]*delivery, error) {
 	var claims []Target
 	var deliveries []*delivery
 	for _, release := range releases {
-		if err := checkTree(release.Tree); err != nil {
+		if err := checkTree(release); err != nil {
 			return nil, err
 		}
 		environment := release.Tree.Environment
@@ -229,18 +245,24 @@ func plan(releases []Release) ([]*delivery, error) {
 				continue
 			}
 			claims = append(claims, Target{environment, to})
-			deliveries = append(deliveries, &delivery{tree: release.Tree, to: to, gate: release.Gate, vet: release.Vet, renamedFrom: release.RenamedFrom, step: release.Step})
+			d := &delivery{to: to, renamedFrom: release.RenamedFrom, step: release.Step}
+			d.carry(release)
+			deliveries = append(deliveries, d)
 		}
 	}
 	return deliveries, CheckTargets(claims)
 }
 
 // checkTree keeps a tree that could not be pulled from being published.
-func checkTree(t *tree.Tree) error {
-	if t == nil {
+func checkTree(release Release) error {
+	if release.Recalled != "" {
+		return nil
+	}
+	t := release.Tree
+	if t.Load == nil {
 		return errors.New("a release has no tree")
 	}
-	if _, err := verified(t.Files); err != nil {
+	if _, err := verified(t.Load().Files); err != nil {
 		return fmt.Errorf("cannot publish %q: %w", t.Environment, err)
 	}
 	return nil

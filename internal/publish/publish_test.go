@@ -95,7 +95,7 @@ func TestLocalTargetsAreCreatedWithoutTheGitBinary(t *testing.T) {
 	require.NoError(t, err)
 	path := os.Getenv("PATH")
 	t.Setenv("PATH", "")
-	_, err = try(t, publish.Release{Tree: sample("one", "a", "web"), Targets: targets})
+	_, err = try(t, publish.Release{Tree: sample("one", "a", "web").Lazy(), Targets: targets})
 	require.NoError(t, err)
 	for _, target := range targets {
 		requireHolds(t, target.String(), sample("one", "a", "web"))
@@ -113,7 +113,7 @@ func publishAs(environment string, args []string) int {
 		targets = append(targets, target)
 	}
 	if err == nil {
-		_, err = publish.Run(context.Background(), []publish.Release{{Tree: sample(environment, "a", "web"), Targets: targets}}, publish.Options{})
+		_, err = publish.Run(context.Background(), []publish.Release{{Tree: sample(environment, "a", "web").Lazy(), Targets: targets}}, publish.Options{})
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)

@@ -9,8 +9,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"sync"
-	"sync/atomic"
 
 	"sluice.dev/sluice/internal/check"
 	"sluice.dev/sluice/internal/diff"
@@ -18,20 +16,18 @@ import (
 	"sluice.dev/sluice/internal/findings"
 	"sluice.dev/sluice/internal/fleet"
 	"sluice.dev/sluice/internal/fleet/targets"
+	"sluice.dev/sluice/internal/project"
 	"sluice.dev/sluice/internal/publish"
 	"sluice.dev/sluice/internal/release/gate"
 	"sluice.dev/sluice/internal/render"
 	"sluice.dev/sluice/internal/store/forge"
 	"sluice.dev/sluice/internal/store/git"
+	"sluice.dev/sluice/internal/store/known"
 	"sluice.dev/sluice/internal/store/ledger"
 	"sluice.dev/sluice/internal/store/location"
 	"sluice.dev/sluice/internal/text"
 	"sluice.dev/sluice/internal/tree"
-	"sluice.dev/sluice/internal/watchdog"
 )
-
-// keptObjects is how many objects stay in memory for the gates, at about a kilobyte each.
-const keptObjects = 20_000
 
 // Delivery says where trees go, and how. The zero Delivery sends them unsigned to their environments' own targets.
 type Delivery struct {
@@ -51,7 +47,7 @@ type PublishRequest struct {
 
 // Published is the result of [Publish] and [Restore].
 type Published struct {
-	// Outcome is the render's. If it has an error finding, no target was read.
+	// Outcome is the render's. If it has an error finding, nothing was written.
 	fleet.Outcome
 	// Source is what the commits and artifacts record.
 	Source publish.Source
@@ -68,31 +64,14 @@ type Published struct {
 	WithoutProject string
 }
 
-// Publish renders a fleet, never from the cache, and sends each tree to its targets.
-// If any environment has an error, or a gate refuses, nothing is written.
+// Publish renders a fleet, and sends each tree to its targets. If any environment has an error, or a gate refuses, nothing is written.
+// The fleet's cache spares the render of an environment whose targets all hold its tree already. What is sent is always a fresh render.
 func Publish(ctx context.Context, request PublishRequest) (Published, error) {
 	root := request.Fleet.Project.Root
-	options := render.Options{Publishing: true}
-	renderAgain := request.Fleet.Renderer(options)
-	var checker check.Checker
-	var objects atomic.Int64
-	awaited := sync.OnceValue(request.Fleet.Project.Awaited)
-	all, outcome, err := fleet.Each(ctx, request.Fleet, options, func(r *fleet.Rendered) (gatedTree, error) {
-		result, built, err := r.Result(ctx)
-		if err != nil {
-			return gatedTree{}, err
-		}
-		gated, err := request.prepare(root, &checker, result, built)
-		gated.Step.Candidate = result.Environment.Promotion != nil
-		gated.Step.Awaited = awaited()[built.Environment]
-		// Somebody else's program runs only once.
-		if objects.Add(int64(r.Objects)) > keptObjects && !result.RanExec {
-			gated.gate.Forget(func() (*render.Result, error) { return renderAlone(ctx, renderAgain, built.Environment) })
-		}
-		return gated, err
-	})
-	published := Published{Outcome: outcome}
-	if outcome.Trees == nil {
+	renders := newRenders(request)
+	err := renders.start(ctx)
+	published := Published{Outcome: renders.outcome}
+	if published.Trees == nil {
 		return published, err
 	}
 	stated := request.Options.Source
@@ -104,23 +83,23 @@ func Publish(ctx context.Context, request PublishRequest) (Published, error) {
 	}
 	var stranded findings.List
 	request.Options.Review = func(ctx context.Context, series []publish.Series) bool {
-		stranded = strandedTrees(ctx, request.Fleet, all, series)
+		stranded = strandedTrees(ctx, request.Fleet, renders.all, series)
 		return stranded.Err() == nil
 	}
-	published, err = request.send(ctx, all, published, gate.Run{Checkout: &git.Checkout{Dir: root}})
+	request.Options.Notes = known.Notes{Cache: request.Fleet}
+	published, err = request.send(ctx, renders.all, published, gate.Run{Checkout: &git.Checkout{Dir: root}}, renders.replace)
+	published.Outcome = renders.outcome
+	if published.Targets == nil && errors.Is(err, errRender) {
+		published.Trees = nil
+		return published, nil // The findings say why.
+	}
+	// An error that came to light after the first write must not pass for one that stopped the run.
+	if published.Targets != nil && published.Findings.Err() != nil {
+		published.Gate = append(published.Gate, published.Findings...)
+		published.Findings = nil
+	}
 	published.Gate = append(published.Gate, stranded...).Sorted()
 	return published, err
-}
-
-// renderAlone renders an environment whose findings matter only if they keep it from rendering.
-func renderAlone(ctx context.Context, renderOne fleet.RenderFunc, name string) (*render.Result, error) {
-	return watchdog.Await(ctx, func() (*render.Result, error) {
-		result, outcome, err := renderOne(ctx, name)
-		if result == nil {
-			return nil, cmp.Or[error](err, outcome.Findings)
-		}
-		return result, err
-	})
 }
 
 // A gatedTree is one environment's tree, ready to send.
@@ -138,30 +117,41 @@ type gatedTree struct {
 }
 
 func (d Delivery) prepare(root string, checker *check.Checker, result *render.Result, built *tree.Tree) (gatedTree, error) {
-	g := gate.New(checker, result, built)
-	locations, local, err := targets.Of(root, result.Environment, d.Override)
+	return d.address(root, result.Environment, built.Lazy(), gate.New(checker, result, built.Lazy()))
+}
+
+// address says where an environment's tree goes.
+func (d Delivery) address(root string, env *project.Environment, t tree.Lazy, g *gate.Gate) (gatedTree, error) {
+	locations, local, err := targets.Of(root, env, d.Override)
 	var step publish.Step
-	step.ProposeFor, step.ProposeIn = targets.Proposal(root, result.Environment)
+	step.ProposeFor, step.ProposeIn = targets.Proposal(root, env)
 	return gatedTree{
-		Release: publish.Release{Tree: built, Targets: locations, Gate: g.Allows, RenamedFrom: result.Environment.Delivery.RenamedFrom, Step: step},
-		gate:    g, pos: result.Environment.Pos, agentReads: targets.ReadByAgent(root, result.Environment),
-		local: local, unsigned: targets.Unsigned(result.Environment, d.Override, d.Options), forge: targets.Forge(result.Environment),
+		Release: publish.Release{Tree: t, Targets: locations, Gate: g.Allows, RenamedFrom: env.Delivery.RenamedFrom, Step: step},
+		gate:    g, pos: env.Pos, agentReads: targets.ReadByAgent(root, env),
+		local: local, unsigned: targets.Unsigned(env, d.Override, d.Options), forge: targets.Forge(env),
 	}, err
 }
 
-// send publishes the trees, and adds what happened to published.
-func (d Delivery) send(ctx context.Context, all []gatedTree, published Published, run gate.Run) (Published, error) {
+// vetted returns the release, with its gate set to vet each target for a run.
+func (t gatedTree) vetted(run gate.Run) publish.Release {
+	run.AgentReads = t.agentReads
+	run.Options.Source.Revision = t.revision(run.Options.Source)
+	t.Vet = func(ctx context.Context, held publish.Held) bool { return t.gate.Vet(ctx, run, held) }
+	return t.Release
+}
+
+// A replacer renders recalled trees, puts them in their places among those that are being sent, and returns them.
+type replacer func(ctx context.Context, environments []string) ([]gatedTree, error)
+
+// send publishes the trees, and adds what happened to published. It needs replace only if some are recalled.
+func (d Delivery) send(ctx context.Context, all []gatedTree, published Published, run gate.Run, replace replacer) (Published, error) {
 	d.Options.Source = published.Source
 	run.Options = d.Options
 	var releases []publish.Release
 	var local []string
 	hasOCI := false
 	for _, t := range all {
-		own := run
-		own.AgentReads = t.agentReads
-		own.Options.Source.Revision = t.revision(published.Source)
-		t.Vet = func(ctx context.Context, held publish.Held) bool { return t.gate.Vet(ctx, own, held) }
-		releases = append(releases, t.Release)
+		releases = append(releases, t.vetted(run))
 		hasOCI = hasOCI || slices.ContainsFunc(t.Targets, func(to publish.Location) bool { return to.Kind() != location.KindGit })
 		if t.local && !d.Options.DryRun {
 			local = append(local, t.Tree.Environment)
@@ -176,14 +166,32 @@ func (d Delivery) send(ctx context.Context, all []gatedTree, published Published
 		return published, errors.New("--key signs OCI artifacts, and there is no OCI target: add one with --oci or delivery.oci, or leave --key out")
 	}
 	published.Local = local
-	_, end := d.Progress.Start("Contacting the targets of "+text.Count(len(all), "environment"), 0)
+	doing := "Contacting the targets of " + text.Count(len(all), "environment")
+	_, end := d.Progress.Start(doing, 0)
+	d.Options.Render = func(ctx context.Context, environments []string) (fresh []publish.Release, err error) {
+		end()
+		trees, err := replace(ctx, environments)
+		_, end = d.Progress.Start(doing, 0)
+		for _, t := range trees {
+			fresh = append(fresh, t.vetted(run))
+		}
+		return fresh, err
+	}
 	results, err := publish.Run(ctx, releases, d.Options)
 	end()
 	published.Targets = results
 	byEnvironment := published.ByEnvironment()
 	var comparer diff.Comparer
+	proposed := map[string]*publish.Result{}
+	for i, result := range results {
+		if result.Proposal != nil {
+			proposed[result.Environment] = &results[i]
+		}
+	}
 	for _, t := range all {
-		err = errors.Join(err, d.propose(ctx, t, &comparer, published))
+		if result := proposed[t.Tree.Environment]; result != nil {
+			err = errors.Join(err, d.propose(ctx, t, &comparer, published.Source, result))
+		}
 		found, notes := t.gate.Report(byEnvironment[t.Tree.Environment])
 		published.Gate = append(published.Gate, found...)
 		published.Notes = append(published.Notes, notes...)

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"sluice.dev/sluice/internal/diff"
 	"sluice.dev/sluice/internal/publish"
@@ -40,18 +39,10 @@ type PullRequests struct {
 }
 
 // propose sees to the pull request of a tree that went to another branch than the live one.
-func (d Delivery) propose(ctx context.Context, t gatedTree, comparer *diff.Comparer, published Published) (err error) {
-	if t.Step.ProposeIn == "" {
-		return nil
-	}
-	i := slices.IndexFunc(published.Targets, func(r publish.Result) bool { return r.Proposal != nil && r.Environment == t.Tree.Environment })
-	if i < 0 {
-		return nil
-	}
-	result := &published.Targets[i]
+func (d Delivery) propose(ctx context.Context, t gatedTree, comparer *diff.Comparer, source publish.Source, result *publish.Result) (err error) {
 	proposal := Proposal{
 		Proposal: *result.Proposal, Environment: result.Environment, Target: result.Location, Forge: t.forge, Digest: t.Tree.Digest,
-		Via: cmp.Or(t.Step.Via, ledger.Publish), Revision: t.revision(published.Source), Untried: t.untried,
+		Via: cmp.Or(t.Step.Via, ledger.Publish), Revision: t.revision(source), Untried: t.untried,
 	}
 	if proposal.Differs {
 		proposal.Diff, err = t.gate.Diff(comparer, proposal.Base)

@@ -49,5 +49,5 @@ func (d Delivery) Resend(ctx context.Context, root string, trees []Stored, run g
 		all = append(all, gated)
 		published.Trees = append(published.Trees, fleet.Summary{Name: stored.Tree.Environment, Objects: len(stored.Result.Objects), Digest: stored.Tree.Digest})
 	}
-	return d.send(ctx, all, published, run)
+	return d.send(ctx, all, published, run, nil)
 }

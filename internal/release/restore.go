@@ -68,7 +68,7 @@ func Restore(ctx context.Context, request RestoreRequest) (Published, error) {
 	published.Trees = []fleet.Summary{{Name: earlier.Environment, Objects: len(result.Objects), Digest: earlier.Digest}}
 	published.Source.URL = request.Options.Source.URL
 	published.Source.Revision = request.Options.Source.Revision
-	return request.send(ctx, []gatedTree{gated}, published, gate.Run{Restore: true, RestoreKey: request.RestoreKey})
+	return request.send(ctx, []gatedTree{gated}, published, gate.Run{Restore: true, RestoreKey: request.RestoreKey}, nil)
 }
 
 // rootOf loads the project, and returns its folder if it has the environment.

@@ -55,6 +55,15 @@ type Outcome struct {
 	Withheld int
 }
 
+// Add returns the sum of two outcomes. It may append to o's findings.
+func (o Outcome) Add(other Outcome) Outcome {
+	o.Findings = append(o.Findings, other.Findings...)
+	o.Objects += other.Objects
+	o.Withheld += other.Withheld
+	o.Unchecked = o.Unchecked.Add(other.Unchecked...)
+	return o
+}
+
 // New returns a Renderer for p.
 func New(p *project.Project, options Options) *Renderer {
 	return &Renderer{project: p, options: options, sources: source.NewLoader()}

@@ -144,7 +144,8 @@ func Check(p *project.Project, selected []string) findings.List {
 	found := p.CheckPromotion(selected)
 	var all, others []publish.Target
 	positions := map[string]doc.Pos{}
-	for _, name := range p.Names() {
+	names := p.Names()
+	for _, name := range names {
 		env, err := p.Environment(name)
 		if err != nil {
 			continue // Its render says what is wrong.
@@ -153,7 +154,8 @@ func Check(p *project.Project, selected []string) findings.List {
 		if mistakes, _ := findings.From(err); isSelected[name] {
 			found = append(found, mistakes...)
 		}
-		if former := env.Delivery.RenamedFrom; isSelected[name] && former != "" && slices.Contains(p.Names(), former) {
+		former := env.Delivery.RenamedFrom
+		if _, remains := slices.BinarySearch(names, former); remains && isSelected[name] {
 			found = append(found, findings.List{findings.Configf(env.Delivery.Pos, "`delivery.renamedFrom` names %s, which the project still has.", former).
 				WithFix("remove that environment, or this field")}.In(name, "")...)
 		}

@@ -24,7 +24,7 @@ type Gate struct {
 	pos      doc.Pos
 	delivery project.Delivery
 	result   func() (*render.Result, error)
-	next     *tree.Tree
+	next     tree.Lazy
 
 	mutex sync.Mutex
 	// verdicts holds the latest of [Gate.Allows] for each target, by its name, and vetted that of [Gate.Vet].
@@ -40,12 +40,19 @@ type verdict struct {
 }
 
 // New returns the gate for next, which is the tree of result.
-func New(checker *check.Checker, result *render.Result, next *tree.Tree) *Gate {
+func New(checker *check.Checker, result *render.Result, next tree.Lazy) *Gate {
 	kept := func() (*render.Result, error) { return result, nil }
 	return &Gate{
 		checker: checker, pos: result.Environment.Pos, delivery: result.Environment.Delivery, result: kept, next: next,
 		verdicts: map[string]verdict{}, vetted: map[string]verdict{},
 	}
+}
+
+// Recalled returns the gate for a tree that is known only by its marker. It can vet the targets that hold that tree already, unless [ReadsKeys].
+func Recalled(env *project.Environment, next tree.Marker) *Gate {
+	g := New(nil, &render.Result{Environment: env}, (&tree.Tree{Marker: next}).Lazy())
+	g.result = func() (*render.Result, error) { return nil, errors.New("only the cache knows its tree") }
+	return g
 }
 
 // Forget lets go of the rendered objects, which take far more memory than their tree. If a target holds another tree,
@@ -86,7 +93,7 @@ func (g *Gate) Diff(comparer *diff.Comparer, stored *tree.Tree) (diff.Environmen
 	if err != nil {
 		return diff.Environment{}, err
 	}
-	return comparer.Compare(stored, g.next, result.Input), nil
+	return comparer.Compare(stored, g.next.Load(), result.Input), nil
 }
 
 func (g *Gate) judge(target publish.Location, stored *tree.Tree) verdict {
@@ -115,14 +122,14 @@ func (g *Gate) compare(stored *tree.Tree) (v verdict) {
 	// No agent can apply a file that does not parse, and refusing would keep it there for ever.
 	input, _ := render.Against(result.Input, stored, g.pos)
 	v.found, v.unusedWaivers = g.checker.Compare(input, result.Policy)
-	v.notes = notesOn(input, stored, g.next)
+	v.notes = notesOn(input, stored, g.next.Load())
 	return v
 }
 
 // edited warns rather than refuses: the publish is what repairs the tree, and the rules have seen the edits.
 func (g *Gate) edited(target publish.Location, stored *tree.Tree) findings.Finding {
 	var paths []string
-	for _, difference := range tree.Compare(stored, g.next) {
+	for _, difference := range tree.Compare(stored, g.next.Load()) {
 		paths = append(paths, difference.Path)
 	}
 	differing := "only line ends"

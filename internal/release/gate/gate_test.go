@@ -57,7 +57,7 @@ func pass(t *testing.T, next bundles, waive []findings.Waiver, stored ...*tree.T
 	result, err := render.Restored(next.tree())
 	require.NoError(t, err)
 	result.Policy.Environment.Waive = waive
-	g := gate.New(new(check.Checker), result, next.tree())
+	g := gate.New(new(check.Checker), result, next.tree().Lazy())
 	allowed = true
 	var results []publish.Result
 	for i, old := range stored {
@@ -241,7 +241,7 @@ func TestAGateThatForgotRendersAgain(t *testing.T) {
 		"a project that changed": {bundles{"shop": {claim}}, bundles{"shop": {claim}}, "another tree"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			g := gate.New(new(check.Checker), result, next)
+			g := gate.New(new(check.Checker), result, next.Lazy())
 			g.Forget(func() (*render.Result, error) { return render.Restored(c.again.tree()) })
 			assert.Equal(t, c.want == "", g.Allows(target, c.stored.tree()))
 			if found, _ := g.Report(nil); c.want != "" {

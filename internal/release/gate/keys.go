@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"sluice.dev/sluice/internal/findings"
+	"sluice.dev/sluice/internal/project"
 	"sluice.dev/sluice/internal/publish"
 	"sluice.dev/sluice/internal/tree"
 )
@@ -17,7 +18,7 @@ func (g *Gate) checkSigningKey(run Run, held publish.Held) findings.List {
 		return nil
 	}
 	current := publicKeys(held.Tree)
-	next := publicKeys(g.next)
+	next := publicKeys(g.next.Load())
 	verifies := func(key string) bool { return run.Options.SignsFor(held.Target, key) }
 	switch {
 	case slices.ContainsFunc(current, verifies):
@@ -37,6 +38,16 @@ func (g *Gate) checkSigningKey(run Run, held publish.Held) findings.List {
 	return nil
 }
 
+// ReadsKeys reports whether vetting a target that holds the new tree already takes the keys from that tree's files.
+// It does not if they can only be `sync.publicKey`, and that verifies what the run signs.
+func ReadsKeys(delivery project.Delivery, options publish.Options, agentReads publish.Location) bool {
+	sync := delivery.Sync
+	if sync == nil || options.SigningFlag(agentReads) == "" {
+		return false
+	}
+	return len(sync.Patches) > 0 || sync.PublicKey != "" && !options.SignsFor(agentReads, sync.PublicKey)
+}
+
 // checkRestoredKey refuses an earlier tree that would change whom the cluster trusts, unless that is asked for.
 func (g *Gate) checkRestoredKey(run Run, held publish.Held) findings.List {
 	if !run.Restore || run.RestoreKey {
@@ -50,7 +61,7 @@ func (g *Gate) checkRestoredKey(run Run, held publish.Held) findings.List {
 	if held.Tree == nil {
 		current = stated
 	}
-	restored := publicKeys(g.next)
+	restored := publicKeys(g.next.Load())
 	if sameKeys(restored, current) || len(stated) > 0 && sameKeys(restored, stated) || len(stated) == 0 && held.Tree == nil {
 		return nil
 	}

@@ -29,7 +29,7 @@ type Run struct {
 func (g *Gate) Vet(ctx context.Context, run Run, held publish.Held) bool {
 	v := verdict{found: slices.Concat(g.checkRevision(ctx, run, held), g.checkSigningKey(run, held), g.checkRestoredKey(run, held))}
 	if former := held.Former; former != nil {
-		v.notes = []Note{renameNote(former, held.FormerAt, held.Target, g.next)}
+		v.notes = []Note{renameNote(former, held.FormerAt, held.Target, g.next.Load())}
 	} else if g.delivery.RenamedFrom != "" && held.Tree == nil && !held.Candidate {
 		v.found = append(v.found, findings.Configf(g.pos, "`delivery.renamedFrom` names %s, but no tree of it was found at or beside %s, so the gate had nothing to compare with.",
 			g.delivery.RenamedFrom, held.Target).WithFix("correct the name; if the target changed too, rename first and move it in a later release").AsWarning())

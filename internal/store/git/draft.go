@@ -35,29 +35,13 @@ func newDraft(base *Snapshot, updates []Update) (*draft, error) {
 	d := &draft{base: base}
 	folders := map[string]plumbing.Hash{}
 	for _, update := range updates {
-		replaced, kept, err := base.divide(update)
-		if err != nil {
-			return nil, err
-		}
-		if update.Gate != nil {
-			if err := update.Gate(base); errors.Is(err, ErrSkip) {
-				d.changes = append(d.changes, change{})
-				continue
-			} else if err != nil {
-				return nil, err
-			}
-		}
-		change, err := base.compare(replaced, update.Tree)
-		if err != nil {
+		change, folder, err := d.apply(update)
+		if err != nil && !errors.Is(err, ErrSkip) {
 			return nil, err
 		}
 		d.changes = append(d.changes, change)
-		if change.empty() {
-			continue
-		}
-		folders[update.Path], err = d.addFolder(update.Tree.Files, kept)
-		if err != nil {
-			return nil, err
+		if !change.empty() {
+			folders[update.Path] = folder
 		}
 	}
 	var err error
@@ -66,6 +50,36 @@ func newDraft(base *Snapshot, updates []Update) (*draft, error) {
 		d.root, err = d.graft(base.root, folders)
 	}
 	return d, err
+}
+
+// apply stores the folder that an update makes, unless it changes nothing.
+func (d *draft) apply(update Update) (c change, folder plumbing.Hash, err error) {
+	if update.Load != nil {
+		update.Tree, err = update.Load(d.base)
+	}
+	var replaced, kept []object.TreeEntry
+	if err == nil && update.Tree != nil {
+		replaced, kept, err = d.base.divide(update)
+	}
+	if err == nil && update.Gate != nil {
+		err = update.Gate(d.base)
+	}
+	if err != nil || update.Tree == nil {
+		return c, folder, err
+	}
+	c, err = d.base.compare(replaced, update.Tree)
+	if err != nil {
+		return c, folder, err
+	}
+	if c.empty() {
+		d.base.learnFolder(update.Path, update.Tree)
+		return c, folder, nil
+	}
+	folder, err = d.addFolder(update.Tree.Files, kept)
+	if err == nil {
+		d.base.learn(folder, update.Tree)
+	}
+	return c, folder, err
 }
 
 func (s *Snapshot) compare(old []object.TreeEntry, next *tree.Tree) (change, error) {

@@ -37,6 +37,19 @@ type history struct {
 	depth   int
 	// exhausted says that the last fetch brought all that the server has.
 	exhausted bool
+	// steps holds the newest commits along the first parents, which each environment of a shared branch looks through.
+	steps []*step
+}
+
+// keptSteps bounds the steps that stay in memory.
+const keptSteps = 512
+
+// A step is one commit of a branch, with what its message says.
+type step struct {
+	commit       *object.Commit
+	content      *Snapshot
+	environments []string
+	revision     string
 }
 
 // packed is a connection whose objects stay in the pack that they came in. Expanded, a few megabytes of deltas can be gigabytes.
@@ -164,23 +177,25 @@ func (s *Snapshot) LastLanding(ctx context.Context, dir string, limit int, wante
 	s.history.mutex.Lock()
 	defer s.history.mutex.Unlock()
 	var found Landing
-	for next := s.head(); !next.IsZero(); limit-- {
-		if limit == 0 {
+	next := s.head()
+	for depth := 0; !next.IsZero(); depth++ {
+		if depth == limit {
 			return Landing{}, guard.ErrNotFound
 		}
-		commit, err := s.commit(ctx, next)
+		step, err := s.step(ctx, depth, next)
 		if err != nil {
 			return Landing{}, fmt.Errorf("reading the branch's history: %w", err)
 		}
-		marker := s.at(commit).markerIn(dir)
+		commit := step.commit
+		marker := step.content.markerIn(dir)
 		if found.commit != nil && marker.Digest != found.Digest {
 			break
 		}
 		if found.commit != nil || marker.Digest != "" && wanted(marker) {
 			found = Landing{Commit: next.String(), Time: commit.Committer.When.UTC(), Digest: marker.Digest, commit: commit}
 			// Sluice's own commit says what it changed, which spares a fetch of its parent.
-			if environments, revision := parseMessage(commit.Message); slices.Contains(environments, marker.Environment) {
-				found.Revision = revision
+			if _, isNamed := slices.BinarySearch(step.environments, marker.Environment); isNamed {
+				found.Revision = step.revision
 				break
 			}
 		}
@@ -193,6 +208,24 @@ func (s *Snapshot) LastLanding(ctx context.Context, dir string, limit int, wante
 		return Landing{}, guard.ErrNotFound
 	}
 	return found, nil
+}
+
+// step returns the commit with an id, which is depth first parents below the head.
+func (s *Snapshot) step(ctx context.Context, depth int, id plumbing.Hash) (*step, error) {
+	if depth < len(s.history.steps) {
+		return s.history.steps[depth], nil
+	}
+	commit, err := s.commit(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	read := &step{commit: commit, content: s.at(commit)}
+	read.environments, read.revision = parseMessage(commit.Message)
+	slices.Sort(read.environments)
+	if depth < keptSteps {
+		s.history.steps = append(s.history.steps, read)
+	}
+	return read, nil
 }
 
 func (s *Snapshot) commit(ctx context.Context, id plumbing.Hash) (*object.Commit, error) {

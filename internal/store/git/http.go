@@ -12,6 +12,7 @@ import (
 	"os"
 	"path"
 	"strings"
+	"sync/atomic"
 
 	"github.com/go-git/go-git/v5/plumbing/transport"
 	githttp "github.com/go-git/go-git/v5/plumbing/transport/http"
@@ -42,11 +43,25 @@ func (s *server) httpRoute(endpoint *transport.Endpoint) (route, error) {
 	if err != nil {
 		return route{}, err
 	}
-	r := route{client: githttp.NewClient(&http.Client{Transport: signInAsChallenge{connections}}), endpoint: endpoint, release: connections.CloseIdleConnections}
+	client := &http.Client{Transport: redirectWatch{signInAsChallenge{connections}, &s.redirected}}
+	r := route{client: githttp.NewClient(client), endpoint: endpoint, release: connections.CloseIdleConnections}
 	if s.login != (location.Login{}) {
 		r.auth = &githttp.BasicAuth{Username: s.login.User, Password: s.login.Password}
 	}
 	return r, nil
+}
+
+// redirectWatch notes whether a request is the result of a redirect.
+type redirectWatch struct {
+	next http.RoundTripper
+	seen *atomic.Bool
+}
+
+func (t redirectWatch) RoundTrip(request *http.Request) (*http.Response, error) {
+	if request.Response != nil {
+		t.seen.Store(true)
+	}
+	return t.next.RoundTrip(request)
 }
 
 // signInAsChallenge turns a redirect to Azure DevOps's sign-in page into the 401 that it stands for. The page is never asked for.

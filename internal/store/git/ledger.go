@@ -42,6 +42,8 @@ type Ledgers struct {
 	mutex  sync.Mutex
 	// head is nil until it is needed, and after a write.
 	head *Snapshot
+	// written says that the run's list of refs is out of date.
+	written bool
 }
 
 // Ledgers returns the ledgers beside the branch. Reading them costs no request if there are none.
@@ -53,9 +55,15 @@ func (s *Snapshot) Ledgers() *Ledgers {
 func (l *Ledgers) fetch(ctx context.Context) (head *Snapshot, err error) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	if l.head == nil {
-		l.head, err = fetch(ctx, l.branch.server.beside(l.ref()))
+	if l.head != nil {
+		return l.head, nil
 	}
+	// The ledgers must be no older than the branch.
+	dial := fetchRemote
+	if r, isRemote := l.branch.connection.(*remote); isRemote && r.advertisement != nil && !l.written {
+		dial = fetchAdvertised
+	}
+	l.head, err = open(ctx, l.branch.server.beside(l.ref()), dial)
 	return l.head, err
 }
 
@@ -105,8 +113,24 @@ type LedgerEdit struct {
 	Path string
 	// Apply is called again if another writer gets there first.
 	Apply func(*ledger.Ledger)
-	// Candidate is the tree of one that Apply adds.
-	Candidate *tree.Tree
+	// Candidate is set if Apply adds one.
+	Candidate *Candidate
+}
+
+// A Candidate is a tree to keep in a ledger.
+type Candidate struct {
+	Digest string
+	// Recalled, if set, is the [tree.Tree.Sum]. Load is then called only if the ledger is not known to have the tree.
+	Recalled string
+	Load     func() (*tree.Tree, error)
+}
+
+// missingFrom returns the tree to store among the entries of a ledger's folder, or nil.
+func (c *Candidate) missingFrom(ledgers *Snapshot, entries []object.TreeEntry) (*tree.Tree, error) {
+	if c == nil || c.Recalled != "" && ledgers.hasCandidate(entries, c.Digest, c.Recalled) {
+		return nil, nil
+	}
+	return c.Load()
 }
 
 // Update makes the edits in one step, and writes nothing if they change nothing.
@@ -128,6 +152,7 @@ func (l *Ledgers) Update(ctx context.Context, edits []LedgerEdit, author Identit
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	l.head = nil
+	l.written = true
 	if err != nil {
 		return fmt.Errorf("writing the ledger to %s: %w", l.ref(), err)
 	}
@@ -145,10 +170,14 @@ func ledgerDraft(base *Snapshot, edits []LedgerEdit) (*draft, error) {
 		before := stored.Text()
 		edit.Apply(stored)
 		text := stored.Text()
-		if bytes.Equal(text, before) && edit.Candidate == nil {
+		candidate, err := edit.Candidate.missingFrom(base, entries)
+		if err != nil {
+			return nil, err
+		}
+		if bytes.Equal(text, before) && candidate == nil {
 			continue
 		}
-		entries, err = d.withCandidate(entries, edit.Candidate)
+		entries, err = d.withCandidate(entries, candidate)
 		if err != nil {
 			return nil, err
 		}
@@ -174,8 +203,12 @@ func (d *draft) withCandidate(entries []object.TreeEntry, candidate *tree.Tree) 
 	}
 	name := candidateFolder(candidate.Digest)
 	hash, err := d.addFolder(candidate.Files, nil)
+	if err != nil {
+		return nil, err
+	}
+	d.base.learn(hash, candidate)
 	entries = slices.DeleteFunc(entries, func(e object.TreeEntry) bool { return e.Name == name })
-	return append(entries, object.TreeEntry{Name: name, Mode: filemode.Dir, Hash: hash}), err
+	return append(entries, object.TreeEntry{Name: name, Mode: filemode.Dir, Hash: hash}), nil
 }
 
 func (r *remote) hasLedgers() bool { return r.listsLedgers }
@@ -184,6 +217,6 @@ func (l *local) hasLedgers() bool {
 	if l.absent {
 		return false
 	}
-	_, err := l.store.Reference(ledgerRef(l.live))
+	_, err := l.store.refs.find(ledgerRef(l.live))
 	return !errors.Is(err, plumbing.ErrReferenceNotFound)
 }

@@ -2,16 +2,14 @@ package git
 
 import (
 	"context"
-	"errors"
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/filemode"
-	"github.com/go-git/go-git/v5/plumbing/transport"
 
 	"sluice.dev/sluice/internal/tree"
 )
 
-// Branches lists the branches that the repository has now.
+// Branches lists the branches of the repository.
 func (s *Snapshot) Branches(ctx context.Context) ([]string, error) { return s.branches(ctx) }
 
 // Folders lists the folders in a folder of the branch.
@@ -40,22 +38,16 @@ func (s *Snapshot) markerIn(dir string) tree.Marker {
 }
 
 func (r *remote) branches(ctx context.Context) (names []string, err error) {
-	err = r.retry(ctx, func(ctx context.Context, session transport.UploadPackSession) error {
-		advertised, err := session.AdvertisedReferencesContext(ctx)
-		if errors.Is(err, transport.ErrEmptyRemoteRepository) {
-			return nil
+	a, err := r.server.advertisement(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for name := range a.refs.References {
+		if ref := plumbing.ReferenceName(name); ref.IsBranch() {
+			names = append(names, ref.Short())
 		}
-		if err != nil {
-			return err
-		}
-		for name := range advertised.References {
-			if ref := plumbing.ReferenceName(name); ref.IsBranch() {
-				names = append(names, ref.Short())
-			}
-		}
-		return nil
-	})
-	return names, err
+	}
+	return names, nil
 }
 
 func (l *local) branches(context.Context) (names []string, err error) {

@@ -26,20 +26,22 @@ type local struct {
 	absent bool
 }
 
-func openLocal(ctx context.Context, s *server) (connection, error) {
+// openLocal dials a repository that only git itself may touch.
+func openLocal(ctx context.Context, s *server, dial dialer) (connection, error) {
 	at := s.at
 	dir := at.Address()
-	l := &local{dir: dir, store: s.disks.open(dir), branch: s.reference(), live: at.Branch()}
+	l := &local{dir: dir, store: s.reader.disk(dir), branch: s.reference(), live: at.Branch()}
 	switch {
 	case exists(dir, "HEAD") && exists(dir, "objects"):
-		if format := readConfig(filepath.Join(dir, "config")).Section("extensions").Option("objectFormat"); format == "sha256" {
-			return nil, errSHA256
+		onlyGit, err := l.store.needsGit()
+		if err != nil {
+			return nil, err
 		}
-		if needsGit(dir) {
-			return fetchRemote(ctx, s)
+		if onlyGit {
+			return dial(ctx, s)
 		}
 	case exists(dir, ".git"):
-		return fetchRemote(ctx, s)
+		return dial(ctx, s)
 	case at.CreatesRepository():
 		l.absent = true
 		return l, nil
@@ -52,13 +54,16 @@ func openLocal(ctx context.Context, s *server) (connection, error) {
 }
 
 // needsGit reports whether a repository has rules or formats that only git itself honours, such as a hook that rejects pushes.
-func needsGit(dir string) bool {
+func needsGit(dir string) (bool, error) {
 	hooks, _ := os.ReadDir(filepath.Join(dir, "hooks"))
 	config := readConfig(filepath.Join(dir, "config"))
+	if config.Section("extensions").Option("objectFormat") == "sha256" {
+		return false, errSHA256
+	}
 	core := config.Section("core")
 	return slices.ContainsFunc(hooks, func(hook fs.DirEntry) bool { return !strings.HasSuffix(hook.Name(), ".sample") }) ||
 		core.Option("bare") != "true" || core.HasOption("hooksPath") || core.HasOption("sharedRepository") || core.HasOption("logAllRefUpdates") ||
-		len(config.Section("extensions").Options) > 0 || exists(dir, "worktrees") || exists(dir, "objects/info/alternates")
+		len(config.Section("extensions").Options) > 0 || exists(dir, "worktrees") || exists(dir, "objects/info/alternates"), nil
 }
 
 func exists(dir, name string) bool {
@@ -78,10 +83,8 @@ func (l *local) push(ctx context.Context, objects []rawObject, commit plumbing.H
 }
 
 func (l *local) write(ctx context.Context, objects []rawObject, commit plumbing.Hash) error {
-	if l.absent {
-		if err := l.create(); err != nil {
-			return fmt.Errorf("creating the repository: %w", err)
-		}
+	if err := l.create(); err != nil {
+		return fmt.Errorf("creating the repository: %w", err)
 	}
 	if err := l.store.add(ctx, objects); err != nil {
 		return err
@@ -89,8 +92,11 @@ func (l *local) write(ctx context.Context, objects []rawObject, commit plumbing.
 	return l.moveBranch(commit)
 }
 
-// create makes the repository elsewhere and renames it into place, so that of racing creators one wins whole.
+// create makes an absent repository elsewhere and renames it into place, so that of racing creators one wins whole.
 func (l *local) create() error {
+	if !l.absent || exists(l.dir, "HEAD") {
+		return nil
+	}
 	parent := filepath.Dir(l.dir)
 	if err := os.MkdirAll(parent, 0o777); err != nil {
 		return err
@@ -115,7 +121,7 @@ func (l *local) create() error {
 }
 
 func (l *local) readBranch() (plumbing.Hash, error) {
-	ref, err := l.store.Reference(l.branch)
+	ref, err := l.store.refs.find(l.branch)
 	switch {
 	case errors.Is(err, plumbing.ErrReferenceNotFound):
 		return plumbing.ZeroHash, nil
@@ -164,15 +170,12 @@ func (l *local) moveBranch(commit plumbing.Hash) error {
 // checkNameIsFree holds git's rule that the branches "a" and "a/b" cannot both exist.
 // It reads only packed branches, as the file system holds the rule for loose ones.
 func (l *local) checkNameIsFree() error {
-	packed, err := os.ReadFile(filepath.Join(l.dir, "packed-refs"))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	packed, err := l.store.refs.packed()
+	if err != nil {
 		return err
 	}
-	ours := l.branch.String()
-	for _, name := range strings.Fields(string(packed)) {
-		if strings.HasPrefix(name, ours+"/") || strings.HasPrefix(ours, name+"/") {
-			return fmt.Errorf("git cannot hold %s beside %s", ours, name)
-		}
+	if other := packed.clashing(l.branch.String()); other != "" {
+		return fmt.Errorf("git cannot hold %s beside %s", l.branch, other)
 	}
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"path"
 	"strings"
 
+	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 	"github.com/go-git/go-git/v5/plumbing/object"
 
@@ -16,6 +17,8 @@ import (
 type Update struct {
 	Path string
 	Tree *tree.Tree
+	// Load, if set, gives the files for each head, and Tree needs only its marker. It returns nil for a head that holds them already.
+	Load func(*Snapshot) (*tree.Tree, error)
 	// RenamedFrom names another environment whose tree may be replaced.
 	RenamedFrom string
 	// Gate, if set, sees each head that the update would go on top of. Its error stops the commit, unless it is [ErrSkip].
@@ -38,7 +41,11 @@ func (s *Snapshot) divide(update Update) (replaced, kept []object.TreeEntry, err
 			return nil, nil, guard.Refuse("%q is in none of the bundles that %s lists, so it could not be told from other people's files", file.Path, tree.MarkerName)
 		}
 	}
-	entries, err := s.descend(update)
+	id, err := s.descend(update.Path)
+	if err != nil {
+		return nil, nil, err
+	}
+	entries, err := s.entries(id)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -72,22 +79,22 @@ func (s *Snapshot) divide(update Update) (replaced, kept []object.TreeEntry, err
 	return replaced, kept, err
 }
 
-// descend lists the update's folder, refusing a way there that leads through a file or another tree.
-func (s *Snapshot) descend(update Update) ([]object.TreeEntry, error) {
+// descend returns a folder's id, or zero if there is none. It refuses a way there that leads through a file or another tree.
+func (s *Snapshot) descend(folder string) (plumbing.Hash, error) {
 	hash, dir := s.root, "."
-	for _, name := range segments(update.Path) {
+	for _, name := range segments(folder) {
 		parent, err := s.parent(hash)
 		if marker, found := parent[tree.MarkerName]; found && marker.Mode.IsFile() {
-			return nil, guard.Refuse("it is inside the tree in %q: choose another path, or delete that tree first", dir)
+			return plumbing.ZeroHash, guard.Refuse("it is inside the tree in %q: choose another path, or delete that tree first", dir)
 		}
 		entry, found := parent[name]
 		if !found {
-			return nil, err
+			return plumbing.ZeroHash, err
 		}
 		hash, dir = entry.Hash, path.Join(dir, name)
 		if entry.Mode != filemode.Dir {
-			return nil, guard.Refuse("%q is not a folder in the branch: move it, or choose another path", dir)
+			return plumbing.ZeroHash, guard.Refuse("%q is not a folder in the branch: move it, or choose another path", dir)
 		}
 	}
-	return s.entries(hash)
+	return hash, nil
 }

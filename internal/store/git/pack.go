@@ -3,7 +3,6 @@ package git
 import (
 	"bufio"
 	"bytes"
-	"compress/zlib"
 	"encoding/binary"
 	"errors"
 	"hash/crc32"
@@ -13,6 +12,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/format/idxfile"
 	"github.com/go-git/go-git/v5/plumbing/hash"
 	"github.com/go-git/go-git/v5/plumbing/storer"
+	"github.com/klauspost/compress/zlib"
 )
 
 // A rawObject is a git object that shares its bytes with the file that it came from.
@@ -20,6 +20,13 @@ type rawObject struct {
 	kind plumbing.ObjectType
 	hash plumbing.Hash
 	data []byte
+}
+
+func memoryObject(kind plumbing.ObjectType, data []byte) *plumbing.MemoryObject {
+	object := &plumbing.MemoryObject{}
+	object.SetType(kind)
+	_, _ = object.Write(data) // It only appends.
+	return object
 }
 
 func contentOf(object plumbing.EncodedObject) ([]byte, error) {

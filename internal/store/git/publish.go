@@ -56,6 +56,9 @@ func Publish(ctx context.Context, base *Snapshot, updates []Update, from Provena
 			return d, base.head(), err
 		}
 		commit, err := d.commit(from, options.Signer)
+		if err == nil {
+			base.keepOutline(commit, d.objects) // If the push fails, the next run finds another head and downloads it.
+		}
 		return d, commit, err
 	})
 }

@@ -32,6 +32,10 @@ type remote struct {
 	depth int
 	// listsLedgers says that the server had ledgers for the branch.
 	listsLedgers bool
+	// advertisement is set if tip comes from the run's own list of refs.
+	advertisement *advertisement
+	// isOutline says that the store has only the head's outline.
+	isOutline bool
 }
 
 func fetchRemote(ctx context.Context, s *server) (connection, error) {
@@ -62,15 +66,11 @@ func (r *remote) head() plumbing.Hash                 { return r.tip }
 
 func (r *remote) download(ctx context.Context, session transport.UploadPackSession) error {
 	*r = remote{server: r.server, branch: r.branch, store: memory.NewStorage()}
-	advertised, err := session.AdvertisedReferencesContext(ctx)
-	if errors.Is(err, transport.ErrEmptyRemoteRepository) {
-		return nil
-	}
+	advertised, err := advertisedRefs(ctx, session)
 	if err != nil {
 		return err
 	}
-	r.tip = advertised.References[r.branch.String()]
-	_, r.listsLedgers = advertised.References[ledgerRef(r.server.at.Branch()).String()]
+	r.takeTip(advertised)
 	if r.tip.IsZero() {
 		return nil
 	}
@@ -86,6 +86,12 @@ func (r *remote) download(ctx context.Context, session transport.UploadPackSessi
 	}
 	r.boundary = r.tip
 	return r.receive(ctx, session, advertised, []plumbing.Hash{r.tip}, true)
+}
+
+// takeTip takes the branch's head from a list of refs.
+func (r *remote) takeTip(advertised *packp.AdvRefs) {
+	r.tip = advertised.References[r.branch.String()]
+	_, r.listsLedgers = advertised.References[ledgerRef(r.server.at.Branch()).String()]
 }
 
 // receive stores the wanted objects, with their history unless shallow is set.

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-git/go-git/v5/plumbing"
@@ -34,9 +35,11 @@ type server struct {
 	token       string
 	login       location.Login
 	askedHelper bool
-	// downloaded is the last look at a remote branch, and disks has the local repositories that are already open.
+	// redirected says that an HTTP server has sent a request elsewhere.
+	redirected atomic.Bool
+	// downloaded is the last look at a remote branch, and reader has what the run's branches share.
 	downloaded *remote
-	disks      *Reader
+	reader     *Reader
 }
 
 func (s *server) reference() plumbing.ReferenceName {
@@ -45,7 +48,7 @@ func (s *server) reference() plumbing.ReferenceName {
 
 // beside returns the server for another ref of the same repository.
 func (s *server) beside(ref plumbing.ReferenceName) *server {
-	return &server{at: s.at, ref: ref, token: s.token, login: s.login, askedHelper: s.askedHelper, disks: s.disks}
+	return &server{at: s.at, ref: ref, token: s.token, login: s.login, askedHelper: s.askedHelper, reader: s.reader}
 }
 
 // A route is all that go-git needs to open a session.

@@ -67,11 +67,10 @@ func (s *Snapshot) lacksSignatureOf(signer *Signer) bool {
 	if signer == nil {
 		return false
 	}
-	head, err := object.GetCommit(s.objects(), s.head())
-	if err != nil {
-		return false
-	}
-	return !signer.signed(head)
+	return s.unsigned.Get(signer, func() bool {
+		head, err := object.GetCommit(s.objects(), s.head())
+		return err == nil && !signer.signed(head)
+	})
 }
 
 // IsSignedBy reports whether a key has signed the head, which vouches for the whole branch.

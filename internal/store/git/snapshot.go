@@ -16,6 +16,7 @@ import (
 
 	"sluice.dev/sluice/internal/cache/memo"
 	"sluice.dev/sluice/internal/store/guard"
+	"sluice.dev/sluice/internal/store/known"
 	"sluice.dev/sluice/internal/store/location"
 	"sluice.dev/sluice/internal/tree"
 )
@@ -46,37 +47,59 @@ type Snapshot struct {
 	parents   memo.Values[plumbing.Hash, map[string]object.TreeEntry, error]
 	revisions revisionLog
 	history   history
+	// unsigned is kept by key, as the commit of a whole fleet has a long message.
+	unsigned memo.Value[*Signer, bool]
 
 	ledgersOnce sync.Once
 	ledgers     *Ledgers
 }
 
-// A Reader fetches branches, and opens each local repository once for all of them. Its zero value is ready, and calls may overlap.
+// A Reader fetches the branches of one run. It opens each local repository once, and lists each server's refs once,
+// so it finds a server's branches as they were at the first fetch. Its zero value is ready, and calls may overlap.
 type Reader struct {
-	disks memo.Value[string, *disk]
+	Notes known.Notes
+
+	disks          memo.Value[string, *disk]
+	advertisements memo.Values[location.RepositoryKey, *advertisement, error]
 }
 
 // Fetch reads the head of a location's branch. A branch that does not exist yet is an empty snapshot.
 // It sends the publishing token, so it is only for a place that trees are published to.
 func (r *Reader) Fetch(ctx context.Context, at location.Location) (*Snapshot, error) {
-	return fetch(ctx, &server{at: at, disks: r, token: tokenFor(at)})
+	return open(ctx, r.serverFor(at), fetchAdvertised)
+}
+
+func (r *Reader) serverFor(at location.Location) *server {
+	return &server{at: at, reader: r, token: tokenFor(at)}
 }
 
 // Refresh reads the branch again. It must not overlap with other calls.
 func (s *Snapshot) Refresh(ctx context.Context) (*Snapshot, error) { return fetch(ctx, s.server) }
 
-func fetch(ctx context.Context, from *server) (*Snapshot, error) {
+// fetch reads a ref as it is at this moment.
+func fetch(ctx context.Context, from *server) (*Snapshot, error) { return open(ctx, from, fetchRemote) }
+
+// A dialer reaches a ref through git's protocols.
+type dialer func(context.Context, *server) (connection, error)
+
+func open(ctx context.Context, from *server, dial dialer) (*Snapshot, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	connect := fetchRemote
+	var conn connection
+	var err error
 	if from.at.IsLocal() {
-		connect = openLocal
+		conn, err = openLocal(ctx, from, dial)
+	} else {
+		conn, err = dial(ctx, from)
 	}
-	conn, err := connect(ctx, from)
 	if err != nil {
 		return nil, from.shown(err)
 	}
+	return newSnapshot(conn, from)
+}
+
+func newSnapshot(conn connection, from *server) (*Snapshot, error) {
 	s := &Snapshot{connection: conn, server: from}
 	if !conn.head().IsZero() {
 		commit, err := object.GetCommit(conn.objects(), conn.head())

@@ -21,6 +21,12 @@ func (l *Ledger) Proposes(digest string) bool {
 	return slices.ContainsFunc(l.Proposed, func(a Arrival) bool { return a.Digest == digest })
 }
 
+// Knows reports whether a tree has arrived or is a candidate.
+func (l *Ledger) Knows(digest string) bool {
+	_, hasArrived := l.Holding(digest)
+	return hasArrived || slices.ContainsFunc(l.Candidates, func(c Candidate) bool { return c.Digest == digest })
+}
+
 // Observe records what others have done to the target: merged a proposal, or reverted it to an earlier tree.
 func (l *Ledger) Observe(seen Sighting) {
 	proposed := l.Proposed

@@ -6,6 +6,15 @@ import (
 	"strings"
 )
 
+// A RepositoryKey is equal for the git locations that one listing of refs serves.
+type RepositoryKey struct {
+	address string
+	login   Login
+}
+
+// RepositoryKey names the repository that the location is in, and the way to it.
+func (l Location) RepositoryKey() RepositoryKey { return RepositoryKey{l.address, l.login} }
+
 // A BranchKey is equal for the git locations that one fetch and one push serve.
 type BranchKey struct {
 	store, branch string

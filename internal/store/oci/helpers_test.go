@@ -82,7 +82,7 @@ func inEachStore(t *testing.T, test func(t *testing.T, at location.Location, s s
 
 func try(t *testing.T, to location.Location, content, revision string, options Options) (Outcome, error) {
 	t.Helper()
-	pending, err := Prepare(t.Context(), to, sample(content), options)
+	pending, err := Prepare(t.Context(), to, sample(content).Lazy(), options)
 	if err != nil {
 		return Outcome{}, err
 	}

@@ -26,13 +26,13 @@ func ContentTag(environment, digest string) string {
 	return fmt.Sprintf("%s-sha256-%.16s", environment, strings.TrimPrefix(digest, "sha256:"))
 }
 
-func contentTag(t *tree.Tree) string { return ContentTag(t.Environment, t.Digest) }
+func contentTag(t tree.Lazy) string { return ContentTag(t.Environment, t.Digest) }
 
 // A holding is what a tag was last seen to hold. The zero value is no tag.
 type holding struct {
 	manifest blob
 	files    []tree.File
-	// current says that it is the very tree that is being published.
+	// current says that it is the very tree that is being published, whose files are not kept here.
 	current bool
 }
 
@@ -44,7 +44,7 @@ type Pending struct {
 	Admit func([]tree.File) error
 
 	to      location.Location
-	tree    *tree.Tree
+	tree    tree.Lazy
 	options Options
 	store   store
 
@@ -53,10 +53,12 @@ type Pending struct {
 	hidden bool
 	// withheld says that it would not hand out the upload while that was unsigned.
 	withheld bool
+	// isSigned says that the key is known to have signed what the tag holds.
+	isSigned bool
 }
 
 // Prepare reads a tag, and returns a [guard.Refusal] if it holds anything but the same environment's tree. It writes nothing.
-func Prepare(ctx context.Context, to location.Location, t *tree.Tree, options Options) (*Pending, error) {
+func Prepare(ctx context.Context, to location.Location, t tree.Lazy, options Options) (*Pending, error) {
 	if reservedTag.MatchString(to.Tag()) {
 		return nil, guard.Refuse("a tag of this form names one content or its signatures, and must never move: choose another tag")
 	}
@@ -77,7 +79,14 @@ func Prepare(ctx context.Context, to location.Location, t *tree.Tree, options Op
 }
 
 // Files returns what the tag holds, which is nothing if it is new.
-func (p *Pending) Files() []tree.File { return p.moving.files }
+func (p *Pending) Files() []tree.File { return p.filesOf(p.moving) }
+
+func (p *Pending) filesOf(h holding) []tree.File {
+	if h.current {
+		return p.tree.Load().Files
+	}
+	return h.files
+}
 
 // Revision returns the source revision that the tag's artifact records, or "".
 func (p *Pending) Revision() string { return revisionOf(p.moving.manifest) }
@@ -90,7 +99,8 @@ func revisionOf(stored blob) string {
 
 func (p *Pending) readMoving(ctx context.Context) error {
 	found, err := p.read(ctx, p.to.Tag())
-	marker := slices.IndexFunc(found.files, func(f tree.File) bool { return f.Path == tree.MarkerName })
+	files := p.filesOf(found)
+	marker := slices.IndexFunc(files, func(f tree.File) bool { return f.Path == tree.MarkerName })
 	if err == nil && found.exists() && marker < 0 {
 		err = guard.Refuse("it has no %s file", tree.MarkerName)
 	}
@@ -98,7 +108,7 @@ func (p *Pending) readMoving(ctx context.Context) error {
 		return guard.Refuse("the tag holds something that Sluice did not write (%w): choose another tag, or delete this one", refusal.Reason)
 	}
 	if err == nil && found.exists() {
-		_, err = guard.Replaceable(found.files[marker].Data, p.tree.Environment, p.options.RenamedFrom)
+		_, err = guard.Replaceable(files[marker].Data, p.tree.Environment, p.options.RenamedFrom)
 	}
 	if err == nil {
 		p.moving = found
@@ -142,11 +152,13 @@ func (p *Pending) open(ctx context.Context, manifest blob) (holding, error) {
 	if err != nil {
 		return holding{}, err
 	}
+	t := p.tree.Load()
 	// Files are compared, not digests: gzip's output changes between Go releases, and annotations with every source commit.
 	current := layerType == types.OCILayer &&
-		slices.EqualFunc(files, p.tree.Files, func(a, b tree.File) bool { return a.Path == b.Path && bytes.Equal(a.Data, b.Data) })
+		slices.EqualFunc(files, t.Files, func(a, b tree.File) bool { return a.Path == b.Path && bytes.Equal(a.Data, b.Data) })
 	if current {
-		files = p.tree.Files // A fleet's unchanged trees need not be in memory twice.
+		files = nil
+		p.options.Notes.Learn(manifest.digest(), t)
 	}
 	return holding{manifest, files, current}, nil
 }

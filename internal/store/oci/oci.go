@@ -17,6 +17,7 @@ import (
 
 	"sluice.dev/sluice/internal/store/cosign"
 	"sluice.dev/sluice/internal/store/guard"
+	"sluice.dev/sluice/internal/store/known"
 	"sluice.dev/sluice/internal/store/location"
 	"sluice.dev/sluice/internal/tree"
 )
@@ -37,6 +38,8 @@ type Options struct {
 	RenamedFrom string
 	// Batch, if set, stands in for the layout that it was made for.
 	Batch *Batch
+	// Notes learn which artifacts hold which trees, for [Recognize].
+	Notes known.Notes
 }
 
 // A store is one repository of a registry, or one layout.

@@ -68,17 +68,19 @@ func (p *Pending) provide(ctx context.Context, from Provenance) (holding, error)
 	if p.candidate.current {
 		return p.candidate, nil
 	}
-	a, err := build(p.tree, from)
+	t := p.tree.Load()
+	a, err := build(t, from)
 	if err != nil {
 		return holding{}, err
 	}
 	if err := p.store.upload(ctx, a); err != nil {
 		return holding{}, fmt.Errorf("the upload failed: %w", err)
 	}
+	p.options.Notes.Learn(a.manifest.digest(), t)
 	if !p.moving.exists() && p.to.Kind() == location.KindRegistry {
 		err = p.confirmFirst(ctx, a.manifest.digest())
 	}
-	return holding{a.manifest, p.tree.Files, true}, err
+	return holding{manifest: a.manifest, current: true}, err
 }
 
 // confirmFirst tells a new repository from one that this login may write but not read, which a registry can answer for alike.
@@ -125,7 +127,7 @@ func (p *Pending) signAndName(ctx context.Context, release holding) (signed bool
 }
 
 func (p *Pending) sign(ctx context.Context, h holding) (added bool, err error) {
-	if p.options.SignWith == nil {
+	if p.options.SignWith == nil || p.isSigned {
 		return false, nil
 	}
 	// A layout's address is a path on this machine, which does not belong in an artifact.
@@ -162,7 +164,7 @@ func (p *Pending) move(ctx context.Context, release holding) error {
 	checked := p.moving.manifest.digest()
 	err := p.readMoving(ctx)
 	if err == nil && p.Admit != nil && p.moving.manifest.digest() != checked {
-		err = p.Admit(p.moving.files)
+		err = p.Admit(p.Files())
 	}
 	if err != nil {
 		return untouched(err)

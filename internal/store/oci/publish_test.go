@@ -53,7 +53,7 @@ func TestAnUnchangedArtifactGetsWhatItLacks(t *testing.T) {
 
 		key := newKey(t)
 		outcome := mustPublish(t, at, "a", "r2", Options{SignWith: key})
-		assert.Equal(t, Outcome{Digest: bare.manifest.digest(), ContentTag: contentTag(sample("a")), Signed: true}, outcome)
+		assert.Equal(t, Outcome{Digest: bare.manifest.digest(), ContentTag: contentTag(sample("a").Lazy()), Signed: true}, outcome)
 		assert.Equal(t, bare.manifest, manifestAt(t, s, outcome.ContentTag))
 		requireHolds(t, at, "a", Options{VerifyWith: key.Public()})
 	})
@@ -62,15 +62,15 @@ func TestAnUnchangedArtifactGetsWhatItLacks(t *testing.T) {
 func TestAContentTagThatLiesIsNeitherSignedNorMoved(t *testing.T) {
 	inEachStore(t, func(t *testing.T, at location.Location, s store) {
 		other := manifestAt(t, s, mustPublish(t, at, "b", "", Options{}).Digest)
-		require.NoError(t, s.tag(t.Context(), contentTag(sample("a")), other))
-		_, err := Prepare(t.Context(), at, sample("a"), Options{})
+		require.NoError(t, s.tag(t.Context(), contentTag(sample("a").Lazy()), other))
+		_, err := Prepare(t.Context(), at, sample("a").Lazy(), Options{})
 		require.ErrorAs(t, err, new(*guard.Refusal))
 		require.ErrorContains(t, err, "names this tree but holds something else")
 	})
 }
 
 func TestAReservedTagIsNoTarget(t *testing.T) {
-	for _, tag := range []string{contentTag(sample("b")), signatureTag(sample("b").Digest)} {
+	for _, tag := range []string{contentTag(sample("b").Lazy()), signatureTag(sample("b").Digest)} {
 		_, err := try(t, parse(t, "oci-layout://"+t.TempDir()+":"+tag), "a", "", Options{})
 		require.ErrorContains(t, err, "must never move")
 	}
@@ -79,7 +79,7 @@ func TestAReservedTagIsNoTarget(t *testing.T) {
 func TestARivalsContentTagIsAdopted(t *testing.T) {
 	inEachStore(t, func(t *testing.T, at location.Location, _ store) {
 		key := newKey(t)
-		slow, err := Prepare(t.Context(), at, sample("a"), Options{SignWith: key})
+		slow, err := Prepare(t.Context(), at, sample("a").Lazy(), Options{SignWith: key})
 		require.NoError(t, err)
 		rival := mustPublish(t, at, "a", "r1", Options{})
 		outcome, err := slow.Publish(t.Context(), Provenance{Revision: "r2"})
@@ -91,7 +91,7 @@ func TestARivalsContentTagIsAdopted(t *testing.T) {
 
 func TestARivalsTreeGoesThroughTheGate(t *testing.T) {
 	inEachStore(t, func(t *testing.T, at location.Location, _ store) {
-		slow, err := Prepare(t.Context(), at, sample("a"), Options{})
+		slow, err := Prepare(t.Context(), at, sample("a").Lazy(), Options{})
 		require.NoError(t, err)
 		refusal := errors.New("refused")
 		slow.Admit = func(files []tree.File) error {

@@ -75,7 +75,7 @@ func TestARefusedLoginIsNotANewRepository(t *testing.T) {
 		deny(w, http.StatusUnauthorized, "UNAUTHORIZED")
 		return true
 	})
-	_, err := Prepare(t.Context(), at, sample("a"), Options{})
+	_, err := Prepare(t.Context(), at, sample("a").Lazy(), Options{})
 	require.ErrorContains(t, err, "docker login")
 }
 
