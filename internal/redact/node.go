@@ -46,10 +46,7 @@ type fieldName string
 
 // topField is [Redactor.Node] for a field such as spec, which environments share, and which may hold megabytes.
 func (r *Redactor) topField(name string, n *doc.Node) *doc.Node {
-	holdsKnown := func(value *doc.Node) bool {
-		return slices.ContainsFunc(r.known, func(known string) bool { return strings.Contains(value.Str(), known) })
-	}
-	if n.Len() == 0 || len(r.known) > 0 && n.Any(holdsKnown) {
+	if n.Len() == 0 || len(r.KnownIn(n)) > 0 {
 		return r.Node(name, n)
 	}
 	return doc.Derive(n, fieldName(name), func() *doc.Node { return new(Redactor).Node(name, n) })
