@@ -36,7 +36,7 @@ type blockReader struct {
 // readBlock reads a part, if it is in simple block style.
 func (p part) readBlock(file string) (document Document, ok bool) {
 	r := blockReader{pos: doc.Pos{File: file, Line: p.offset}, rest: string(p.text)}
-	if strings.ContainsFunc(r.rest, isSpecial) {
+	if holdsSpecial(r.rest) {
 		return Document{}, false
 	}
 	if after, separated := strings.CutPrefix(r.rest, "---"); separated {
@@ -50,6 +50,15 @@ func (p part) readBlock(file string) (document Document, ok bool) {
 	}
 	root := r.node(-1, 0, r.pos)
 	return Document{Root: root, Text: p.text, Line: p.offset + 1, simple: true, ambiguous: r.ambiguous}, root != nil && r.indent < 0
+}
+
+func holdsSpecial(text string) bool {
+	for _, r := range text {
+		if (r < ' ' || r > '~') && isSpecial(r) {
+			return true
+		}
+	}
+	return false
 }
 
 // isSpecial reports whether YAML forbids r, or takes it for a line's end.
@@ -87,7 +96,14 @@ func (r *blockReader) next() {
 	}
 }
 
-func trimIndent(text string) string { return strings.TrimLeft(text, " ") }
+// trimIndent takes long strides first, since half of a CRD is indentation.
+func trimIndent(text string) string {
+	const stride = "        "
+	for len(text) >= len(stride) && text[:len(stride)] == stride {
+		text = text[len(stride):]
+	}
+	return strings.TrimLeft(text, " ")
+}
 
 // endsLine reports whether text, which follows a token, is only spaces and perhaps a comment.
 func endsLine(text string) bool {

@@ -51,8 +51,18 @@ func CheckCount(file string, count int) error {
 	return pastLimit(doc.Pos{File: file}, "split it between bundles", "The file holds more than the limit of %d objects.", MaxObjects)
 }
 
+// An inMemory file hands over what is left to read of it, which spares a copy.
+type inMemory interface{ Rest() []byte }
+
 // ReadAll is [io.ReadAll] that stops at the limit on a file's size.
 func ReadAll(file string, from io.Reader) ([]byte, error) {
+	if held, ok := from.(inMemory); ok {
+		text := held.Rest()
+		if err := CheckSize(file, int64(len(text))); err != nil {
+			return nil, err
+		}
+		return text, nil
+	}
 	var text bytes.Buffer
 	if opened, ok := from.(fs.File); ok {
 		if info, err := opened.Stat(); err == nil && info.Mode().IsRegular() {

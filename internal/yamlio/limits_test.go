@@ -2,6 +2,7 @@ package yamlio_test
 
 import (
 	"crypto/rand"
+	"io"
 	"strings"
 	"testing"
 
@@ -28,4 +29,20 @@ func TestLimitsHoldForAWholeFile(t *testing.T) {
 func TestAnEndlessPipeIsRefused(t *testing.T) {
 	_, err := yamlio.ReadAll("<stdin>", rand.Reader)
 	require.ErrorContains(t, err, "<stdin>: The file is larger than the limit of 64 MiB")
+}
+
+// heldFile is a file that is in memory already.
+type heldFile struct {
+	io.Reader
+	size int
+}
+
+func (f heldFile) Rest() []byte { return make([]byte, f.size) }
+
+func TestAFileInMemoryHasTheSameLimit(t *testing.T) {
+	text, err := yamlio.ReadAll("in.yaml", heldFile{size: 3})
+	require.NoError(t, err)
+	require.Len(t, text, 3)
+	_, err = yamlio.ReadAll("in.yaml", heldFile{size: 64<<20 + 1})
+	require.ErrorContains(t, err, "larger than the limit of 64 MiB")
 }

@@ -24,7 +24,7 @@ type Document struct {
 	Root *doc.Node
 	// Duplicates lists the keys that were given twice. Root holds the last value of each.
 	Duplicates []Duplicate
-	// Text is the document as it was written, in UTF-8 with LF line ends, from its separator on.
+	// Text is the document as it was written, in UTF-8 with LF line ends, from its separator on. It may be a part of what [Read] was given.
 	Text []byte
 	// Line is the line of the file on which Text starts.
 	Line int
@@ -221,7 +221,10 @@ func ToUTF8(text []byte) []byte {
 
 // normalize returns text as UTF-8 with every line ended by a bare newline.
 func normalize(file string, text []byte) ([]byte, error) {
-	text = ToUTF8(text)
+	// A byte order mark starts with a byte that ASCII does not have.
+	if len(text) > 0 && text[0] >= utf8.RuneSelf {
+		text = ToUTF8(text)
+	}
 	if bytes.IndexByte(text, '\r') >= 0 {
 		text = bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
 	}

@@ -100,7 +100,7 @@ func (l *Log) load(name string) (_ fs.File, answer string, _ error) {
 		return nil, unknowable, nil
 	}
 	data, err := fs.ReadFile(l.fsys, name)
-	return &file{opened{info}, bytes.NewReader(data)}, sumOf(data), err
+	return &file{opened{info}, bytes.NewReader(data), data}, sumOf(data), err
 }
 
 // Stat records only the type of what it finds.
@@ -152,6 +152,15 @@ func (opened) Close() error                 { return nil }
 type file struct {
 	opened
 	*bytes.Reader
+	data []byte
+}
+
+// Rest reads to the end without a copy. The bytes are the caller's own.
+func (f *file) Rest() []byte {
+	rest := f.data[len(f.data)-f.Len():]
+	f.data = nil
+	f.Reset(nil)
+	return rest
 }
 
 type folder struct {

@@ -23,6 +23,15 @@ func TestALogIsAFileSystem(t *testing.T) {
 	require.NoError(t, fstest.TestFS(NewLog(files), "a/one.yaml", "a/two.cue"))
 }
 
+func TestAFileHandsOverWhatIsLeftOfIt(t *testing.T) {
+	opened, err := NewLog(sample()).Open("a/one.yaml")
+	require.NoError(t, err)
+	_, err = opened.Read(make([]byte, 1))
+	require.NoError(t, err)
+	assert.Equal(t, "ne", string(opened.(*file).Rest()))
+	assert.Empty(t, opened.(*file).Rest())
+}
+
 func TestASetHoldsUntilAnAnswerChanges(t *testing.T) {
 	read := func(name string) func(*Log) { return func(l *Log) { _, _ = fs.ReadFile(l, name) } }
 	write := func(name, text string) func(fstest.MapFS) {

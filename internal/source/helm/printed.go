@@ -43,8 +43,7 @@ func (c *Chart) readPrinted(template []byte, text string) (all []printed) {
 	top := c.at(template, 1)
 	outlined := sync.OnceValue(func() *outline {
 		return c.shared.outlines.Get(identity(template), func() (*outline, int) {
-			source := string(template)
-			return outlineOf(top, source), sizeOf(source)
+			return outlineOf(top, string(template)), sizeOf(template)
 		})
 	})
 	for manifest := range manifests(text) {
@@ -61,8 +60,8 @@ func (c *Chart) readPrinted(template []byte, text string) (all []printed) {
 }
 
 func readManifest(top doc.Pos, template []byte, manifest string, outlined func() *outline) printed {
-	read := printed{size: sizeOf(manifest)}
 	text := append(append(make([]byte, 0, len(manifest)+1), manifest...), '\n')
+	read := printed{size: sizeOf(text)}
 	documents, err := yamlio.Read(top.File, text)
 	if err != nil {
 		mistake := placed(err, top)[0]
@@ -112,7 +111,7 @@ type crdFile struct {
 
 func (c *Chart) readCRDs(data []byte) crdFile {
 	return c.shared.crds.Get(identity(data), func() (crdFile, int) {
-		read := crdFile{size: sizeOf(string(data))}
+		read := crdFile{size: sizeOf(data)}
 		read.objects, read.found = objects.Read(c.at(data, 1).File, data)
 		return read, read.size
 	})

@@ -21,7 +21,8 @@ func withHoles(template string) string {
 		before, inside, found := strings.Cut(rest, "{{")
 		text.WriteString(before)
 		if !found {
-			return text.String() + template[last+len("}}"):]
+			text.WriteString(template[last+len("}}"):])
+			return text.String()
 		}
 		rest, found = afterComment(inside)
 		if !found {

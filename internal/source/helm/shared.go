@@ -1,8 +1,8 @@
 package helm
 
 import (
+	"bytes"
 	"crypto/sha256"
-	"strings"
 
 	"sluice.dev/sluice/internal/cache/memo"
 )
@@ -62,7 +62,7 @@ func identity(data []byte) *byte {
 }
 
 // sizeOf estimates the memory that some YAML takes once it is read.
-func sizeOf(text string) int {
+func sizeOf(text []byte) int {
 	const perValue = 128
-	return len(text) + perValue*(1+strings.Count(text, ":")+strings.Count(text, "- "))
+	return len(text) + perValue*(1+bytes.Count(text, []byte(":"))+bytes.Count(text, []byte("- ")))
 }
