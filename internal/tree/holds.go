@@ -9,11 +9,11 @@ import (
 // Sum identifies the whole tree, where its Digest leaves out the marker.
 func (t *Tree) Sum() string {
 	marker, _ := t.Read(MarkerName)
-	return SumOf(marker)
+	return MarkerSum(marker)
 }
 
-// SumOf returns the [Tree.Sum] of the tree that has a marker file.
-func SumOf(marker []byte) string {
+// MarkerSum returns the [Tree.Sum] of the tree that has a marker file.
+func MarkerSum(marker []byte) string {
 	sum := sha256.Sum256(marker)
 	return hex.EncodeToString(sum[:])
 }

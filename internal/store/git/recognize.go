@@ -21,7 +21,7 @@ func (s *Snapshot) Holds(dir string, want tree.Marker, sum string) bool {
 	entries, _ := s.entries(id)
 	text, _ := s.markerText(entries)
 	marker, err := tree.ParseMarker(text) // What could not be read does not parse.
-	return err == nil && tree.SumOf(text) == sum && marker.Environment == want.Environment && marker.Digest == want.Digest
+	return err == nil && tree.MarkerSum(text) == sum && marker.Environment == want.Environment && marker.Digest == want.Digest
 }
 
 // Learn tells [Snapshot.Holds] of a folder that an update would not change. [Publish] and [Propose] do so for their own updates.
