@@ -46,8 +46,9 @@ e2e-node: packages ## Run the tests against a real kubelet, in namespaces of its
 	@.ci/install-node-tools "$(NODE_TOOLS)"
 	PATH="$(NODE_TOOLS)/bin:$(TOOLS)/bin:$$PATH" go test -tags e2e,node -count=1 -timeout 15m -run '^TestNode$$' $(TESTFLAGS) ./e2e
 
-bench: build packages ## Measure a fleet of ENVIRONMENTS, and any KUSTOMIZATION, beside kustomize
-	$(WITH_TOOLS) go run ./e2e/bench $(if $(ENVIRONMENTS),-environments $(ENVIRONMENTS)) $(if $(KUSTOMIZATION),-kustomization "$(KUSTOMIZATION)") $(BENCHFLAGS)
+bench: build packages ## Measure fleets of CUE and of CHARTS, and any KUSTOMIZATION, beside kustomize and helm
+	$(WITH_TOOLS) go run ./e2e/bench $(if $(ENVIRONMENTS),-environments $(ENVIRONMENTS)) $(if $(KUSTOMIZATION),-kustomization "$(KUSTOMIZATION)") \
+		$(if $(CHARTS),-charts "$(CHARTS)") $(if $(CHART_ENVIRONMENTS),-chart-environments $(CHART_ENVIRONMENTS)) $(BENCHFLAGS)
 
 lint: packages ## Check formatting, go.mod, and the Go and CUE code
 	@unformatted=$$(gofmt -l .) && test -z "$$unformatted" || { echo "gofmt would change: $$unformatted" >&2; exit 1; }

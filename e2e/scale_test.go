@@ -184,10 +184,13 @@ func TestTheBenchmarkRuns(t *testing.T) {
 	}.Write(t)
 
 	table := testbed.Command{Env: []string{"TMPDIR=" + scratch}, Args: []string{
-		bench, "-sluice", binary(t), "-environments", "10", "-objects", "20", "-sample", "1", "-kustomization", filepath.Join(upstream, "example"),
+		bench, "-sluice", binary(t), "-environments", "10", "-objects", "20", "-sample", "1", "-chart-environments", "2",
+		"-kustomization", filepath.Join(upstream, "example"),
 	}}.Run(t).Stdout
 	assert.Regexp(t, `(?m)^The upstream tree, empty cache .*×`, table)
 	assert.Regexp(t, `(?m)^10 environments of 150 objects, empty cache .*×`, table)
+	assert.Regexp(t, `(?m)^2 environments of 4 charts, empty cache .*×.*\n  diff after one edit .*×`, table)
+	assert.Regexp(t, `(?m)^  diff after one edit .*×.*\n  publish after one edit, a branch each .*×`, table)
 	assert.Regexp(t, `(?m)^Publishing the fleet to one branch .* met$`, table)
 	left, err := filepath.Glob(filepath.Join(scratch, "*"))
 	require.NoError(t, err)

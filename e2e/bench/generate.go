@@ -48,8 +48,10 @@ type bundle struct {
 	Services          []string
 }
 
+func environmentName(index int) string { return fmt.Sprintf("site-%04d", index) }
+
 func (f *fleet) environment(index int) environment {
-	env := environment{Name: fmt.Sprintf("site-%04d", index), Delivered: f.delivered}
+	env := environment{Name: environmentName(index), Delivered: f.delivered}
 	for i := range bundlesPerEnvironment {
 		b := bundle{Name: fmt.Sprint("team", i), Tag: fmt.Sprintf("2.%d.0", index%tiers), Replicas: 2 + index%tiers}
 		if i < ownBundles {
@@ -126,9 +128,12 @@ func generate(name string, data any, path ...string) error {
 	if err := parsed.ExecuteTemplate(&text, name, data); err != nil {
 		return err
 	}
-	file := filepath.Join(path...)
+	return writeFile(filepath.Join(path...), text.Bytes())
+}
+
+func writeFile(file string, data []byte) error {
 	if err := os.MkdirAll(filepath.Dir(file), 0o777); err != nil {
 		return err
 	}
-	return os.WriteFile(file, text.Bytes(), 0o666)
+	return os.WriteFile(file, data, 0o666)
 }

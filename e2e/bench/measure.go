@@ -55,14 +55,14 @@ func (b *bench) render(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	printRatio(fmt.Sprintf("%d environments of %d objects, empty cache", f.size, objectsPerEnvironment), cold.cpu, kustomize, 10, 50)
+	printRatio(fmt.Sprintf("%d environments of %d objects, empty cache", f.size, objectsPerEnvironment), cold.cpu, kustomize, 25, 50)
 
 	again := func() (cost, error) { return b.warm(ctx, "render", "-C", f.dir) }
 	unchanged, err := median(again)
 	if err != nil {
 		return err
 	}
-	printRatio("  nothing changed", unchanged.cpu, kustomize, 200, 2000)
+	printRatio("  nothing changed", unchanged.cpu, kustomize, 400, 700)
 
 	edited, err := median(func() (cost, error) {
 		if err := f.edit(); err != nil {
@@ -77,14 +77,14 @@ func (b *bench) render(ctx context.Context) error {
 	if _, err := b.compare(ctx, f, editedEnvironment); err != nil {
 		return err
 	}
-	printRatio("  one environment edited", edited.cpu, kustomize, 100, 500)
+	printRatio("  one environment edited", edited.cpu, kustomize, 250, 500)
 
-	printMemory("  peak memory", max(cold.peak, unchanged.peak, edited.peak))
+	printMemory("  peak memory", max(cold.peak, unchanged.peak, edited.peak), 600)
 	growth := cold.cpu.Seconds() / small.cpu.Seconds()
 	printRow(fmt.Sprintf("  empty cache, against %d environments", f.size/10), seconds(small.cpu), "", times(growth), "at most 12×", verdict(growth <= 12))
 	perCore := cold.cpu.Seconds() / float64(runtime.GOMAXPROCS(0))
 	printRow("  empty cache, wall against CPU per core", seconds(cold.wall), "", times(cold.wall.Seconds()/perCore), "close to 1×", "")
-	return nil
+	return b.oneEdit(ctx, f, kustomize)
 }
 
 func (b *bench) renderNew(ctx context.Context, name string, size int) (*fleet, cost, error) {
@@ -147,7 +147,7 @@ func (b *bench) publish(ctx context.Context) error {
 		printRow(work, seconds(took.cpu), "", fmt.Sprint(commits-i, " commit"), "1 commit", verdict(commits-i == 1))
 		peak = max(peak, took.peak)
 	}
-	printMemory("  peak memory", peak)
+	printMemory("  peak memory", peak, 600)
 	return nil
 }
 
@@ -192,7 +192,7 @@ func (b *bench) upstream(ctx context.Context) error {
 	printRatio("The upstream tree, empty cache", cold.cpu, kustomize.cpu, 3, 10)
 	unchanged, err := median(func() (cost, error) { return b.warm(ctx, "render", "-C", dir) })
 	if err == nil {
-		printRatio("  nothing changed", unchanged.cpu, kustomize.cpu, 30, 100)
+		printRatio("  nothing changed", unchanged.cpu, kustomize.cpu, 50, 100)
 	}
 	return err
 }
@@ -219,17 +219,27 @@ func (b *bench) buildAndCompare(ctx context.Context, overlay, tree string) (cost
 	return took, nil
 }
 
-func (b *bench) build(ctx context.Context, dir string) (objects []any, _ cost, _ error) {
+func (b *bench) build(ctx context.Context, dir string) ([]map[string]any, cost, error) {
 	text, took, err := b.command(ctx, "kustomize", "build", dir)
-	for decoder := yaml.NewYAMLToJSONDecoder(bytes.NewReader(text)); err == nil; {
-		var object any
-		err = decoder.Decode(&object)
-		if err == nil {
+	if err != nil {
+		return nil, cost{}, err
+	}
+	objects, err := decodeObjects(text)
+	return objects, took, err
+}
+
+// decodeObjects reads a stream of YAML as kubectl does, without its empty documents.
+func decodeObjects(stream []byte) (objects []map[string]any, _ error) {
+	decoder := yaml.NewYAMLToJSONDecoder(bytes.NewReader(stream))
+	for {
+		var object map[string]any
+		switch err := decoder.Decode(&object); {
+		case errors.Is(err, io.EOF):
+			return objects, nil
+		case err != nil:
+			return nil, err
+		case object != nil:
 			objects = append(objects, object)
 		}
 	}
-	if errors.Is(err, io.EOF) {
-		err = nil
-	}
-	return objects, took, err
 }

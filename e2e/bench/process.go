@@ -23,16 +23,22 @@ type cost struct {
 }
 
 func (b *bench) command(ctx context.Context, program string, args ...string) (output []byte, _ cost, _ error) {
+	return b.commandExiting(ctx, 0, program, args...)
+}
+
+// commandExiting fails unless the program ends with an exit code.
+func (b *bench) commandExiting(ctx context.Context, code int, program string, args ...string) (output []byte, _ cost, _ error) {
 	var stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Dir, cmd.Stderr = b.dir, &stderr
 	cmd.Env = append(os.Environ(), "SLUICE_CACHE_DIR="+b.cache(), "SLUICE_CACHE_LIMIT=")
 	start := time.Now()
 	output, err := cmd.Output()
-	if err != nil {
+	state := cmd.ProcessState
+	if state.ExitCode() != code {
+		err = cmp.Or(err, fmt.Errorf("it succeeded, and should have ended with exit code %d", code))
 		return nil, cost{}, fmt.Errorf("%s %s: %w\n%.4000s", program, strings.Join(args, " "), err, &stderr)
 	}
-	state := cmd.ProcessState
 	return output, cost{state.UserTime() + state.SystemTime(), time.Since(start), peakMemory(state)}, nil
 }
 
