@@ -23,11 +23,11 @@ const maxAttempts = 16
 // execute runs a chart's templates. Helm stops at the first mistake, so this runs them again past each one, to report
 // them all. With findings, texts is what could still be printed, if anything. Templates edit their scope, so each attempt gets a new one.
 // newFunctions starts their random numbers afresh. doubtful says that the values are known to be wrong, and so may be why a template breaks.
-func (c *Chart) execute(root *chart.Chart, scope common.Values, newScope func() (common.Values, error), newFunctions func() template.FuncMap, doubtful bool) (texts map[string]string, found findings.List) {
+func (c *Chart) execute(shared *borrowed, root *chart.Chart, scope common.Values, newScope func() (common.Values, error), newFunctions func() template.FuncMap, doubtful bool) (texts map[string]string, found findings.List) {
 	refusals := &refusals{passed: map[string]bool{}}
 	all := refusals.functions()
 	maps.Copy(all, newFunctions())
-	if texts, ok := c.executeParsed(root, scope, all); ok {
+	if texts, ok := c.executeParsed(shared, root, scope, all); ok {
 		return texts, nil
 	}
 	maps.Copy(all, newFunctions())

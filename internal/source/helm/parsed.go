@@ -26,13 +26,13 @@ import (
 const waitingTemplate = `{{ range .Values.Calls }}{{ .Print (include .Name .Scope) }}{{ end }}{{ .Values.Stop }}`
 
 // executeParsed gives what the engine would, or reports false.
-func (c *Chart) executeParsed(root *chart.Chart, scope common.Values, functions template.FuncMap) (texts map[string]string, ok bool) {
+func (c *Chart) executeParsed(shared *borrowed, root *chart.Chart, scope common.Values, functions template.FuncMap) (texts map[string]string, ok bool) {
 	calls, err := callsOf(root, scope)
 	if err != nil {
 		return nil, false
 	}
 	templates := templatesOf(root)
-	idle := c.shared.engines.Get(c.engineKey(templates, functions), func() (*idleEngines, int) { return &idleEngines{}, parsedSize(templates) })
+	idle := shared.engines.get(c.engineKey(templates, functions), func() (*idleEngines, int) { return &idleEngines{}, parsedSize(templates) })
 	parsed := idle.take()
 	if parsed == nil {
 		parsed = startEngine(root, functions)

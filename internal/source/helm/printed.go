@@ -3,7 +3,6 @@ package helm
 import (
 	"iter"
 	"strings"
-	"sync"
 	"unicode"
 
 	"sluice.dev/sluice/internal/doc"
@@ -39,15 +38,13 @@ type duplicate struct {
 }
 
 // readPrinted reads each manifest in the text that a template printed, up to the first that does not parse.
-func (c *Chart) readPrinted(template []byte, text string) (all []printed) {
+func (c *Chart) readPrinted(shared *borrowed, template []byte, text string) (all []printed) {
 	top := c.at(template, 1)
-	outlined := sync.OnceValue(func() *outline {
-		return c.shared.outlines.Get(identity(template), func() (*outline, int) {
-			return outlineOf(top, string(template)), sizeOf(template)
-		})
-	})
+	outlined := func() *outline {
+		return shared.outlines.get(identity(template), func() (*outline, int) { return outlineOf(top, string(template)), sizeOf(template) })
+	}
 	for manifest := range manifests(text) {
-		read := c.shared.documents.Get(printedKey{identity(template), digestOf(manifest)}, func() (printed, int) {
+		read := shared.documents.get(printedKey{identity(template), digestOf(manifest)}, func() (printed, int) {
 			read := readManifest(top, template, manifest, outlined)
 			return read, read.size
 		})
@@ -109,8 +106,8 @@ type crdFile struct {
 	size    int
 }
 
-func (c *Chart) readCRDs(data []byte) crdFile {
-	return c.shared.crds.Get(identity(data), func() (crdFile, int) {
+func (c *Chart) readCRDs(shared *borrowed, data []byte) crdFile {
+	return shared.crds.get(identity(data), func() (crdFile, int) {
 		read := crdFile{size: sizeOf(data)}
 		read.objects, read.found = objects.Read(c.at(data, 1).File, data)
 		return read, read.size

@@ -110,7 +110,7 @@ func (c *Chart) renderOnce(release Release) result {
 }
 
 // render takes the steps of `helm template`, with some of its functions replaced. It goes on past what Helm refuses, to find all of that.
-func (c *Chart) render(release Release, newFunctions func() template.FuncMap) result {
+func (c *Chart) render(shared *borrowed, release Release, newFunctions func() template.FuncMap) result {
 	root, err := c.loaded()
 	if err == nil {
 		root = copyOf(root)
@@ -156,7 +156,7 @@ func (c *Chart) render(release Release, newFunctions func() template.FuncMap) re
 	}
 
 	templates := templatesOf(root)
-	texts, mistakes := c.execute(root, scope, newScope, newFunctions, rendered.refused)
+	texts, mistakes := c.execute(shared, root, scope, newScope, newFunctions, rendered.refused)
 	rendered.found = append(rendered.found, mistakes...)
 	rendered.refused = rendered.refused || len(mistakes) > 0
 	if texts == nil {
@@ -164,7 +164,7 @@ func (c *Chart) render(release Release, newFunctions func() template.FuncMap) re
 	}
 	out := output{hooks: release.Hooks, installed: release.installation != nil, names: objects.HookNames{}}
 	for _, crds := range crdsOf(root) {
-		out.addCRDs(c.readCRDs(crds))
+		out.addCRDs(c.readCRDs(shared, crds))
 	}
 	if out.installed {
 		rendered.crds = len(out.objects)
@@ -173,7 +173,7 @@ func (c *Chart) render(release Release, newFunctions func() template.FuncMap) re
 		if strings.HasSuffix(name, "NOTES.txt") {
 			continue
 		}
-		for _, read := range c.readPrinted(templates[name], texts[name]) {
+		for _, read := range c.readPrinted(shared, templates[name], texts[name]) {
 			out.add(read)
 		}
 	}

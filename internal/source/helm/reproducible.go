@@ -20,9 +20,9 @@ const (
 )
 
 // trial renders a release with the random numbers and the clock of that number. It also names the functions that drew on those.
-func (c *Chart) trial(release Release, number int) (_ result, calls []string) {
+func (c *Chart) trial(shared *borrowed, release Release, number int) (_ result, calls []string) {
 	var called map[string]bool
-	rendered := c.render(release, func() template.FuncMap {
+	rendered := c.render(shared, release, func() template.FuncMap {
 		random := newFakeRandom(number)
 		called = random.called
 		functions := random.functions()
@@ -40,7 +40,8 @@ func (c *Chart) trial(release Release, number int) (_ result, calls []string) {
 // renderReproducibly renders a release, and refuses it if what goes into the tree depends on random values or the clock. That a template
 // calls such a function is not enough: `.Values.password | default (randAlphaNum 16)` does so even with a password.
 func (c *Chart) renderReproducibly(release Release) result {
-	first, calls := c.trial(release, 0)
+	shared := c.shared.lend()
+	first, calls := c.trial(shared, release, 0)
 	if release.installation != nil || len(first.objects) == 0 {
 		return first
 	}
@@ -52,7 +53,7 @@ func (c *Chart) renderReproducibly(release Release) result {
 	}
 	v := variation{objects: first.objects, paths: make([][]doc.Path, len(first.objects)), calls: strings.Join(calls, ", ")}
 	for number := 1; number < trials; number++ {
-		next, _ := c.trial(release, number)
+		next, _ := c.trial(shared, release, number)
 		switch {
 		case next.found.Err() != nil && first.found.Err() == nil:
 			return next
@@ -65,7 +66,7 @@ func (c *Chart) renderReproducibly(release Release) result {
 	}
 	first.found = append(first.found, c.settle(v, release.ExistingSecrets)...)
 	if release.FreshSecrets && len(calls) > 0 && !first.refused && first.found.Err() == nil {
-		first.found = append(first.found, c.refresh(release, first.objects)...)
+		first.found = append(first.found, c.refresh(shared, release, first.objects)...)
 	}
 	return first
 }

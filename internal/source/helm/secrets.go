@@ -46,11 +46,11 @@ func isChecksum(o *objects.Object, path doc.Path) bool {
 }
 
 // refresh gives the withheld Secrets the content of one real render, so that those which share a password or a CA agree.
-func (c *Chart) refresh(release Release, all []*objects.Object) findings.List {
+func (c *Chart) refresh(shared *borrowed, release Release, all []*objects.Object) findings.List {
 	if !slices.ContainsFunc(all, func(o *objects.Object) bool { return o.Withheld }) {
 		return nil
 	}
-	fresh := c.render(release, func() template.FuncMap { return nil })
+	fresh := c.render(shared, release, func() template.FuncMap { return nil })
 	if fresh.found.Err() != nil {
 		return fresh.found
 	}

@@ -10,8 +10,8 @@ import (
 // The limits on what a [Shared] keeps, in bytes by [sizeOf]. A render counts all its documents, though it shares most of them.
 const (
 	maxRenders   = 256 << 20
-	maxDocuments = 256 << 20
-	maxOutlines  = 64 << 20
+	maxDocuments = 128 << 20
+	maxOutlines  = 32 << 20
 	maxEngines   = 128 << 20
 )
 
@@ -37,6 +37,33 @@ func newShared(renders, documents int) *Shared {
 		outlines:  memo.NewBounded[*byte, *outline](maxOutlines),
 		engines:   memo.NewBounded[engineKey, *idleEngines](maxEngines),
 	}
+}
+
+// borrowed is what one release takes from a [Shared]. Its trials ask for each thing once between them,
+// or all that a chart with random values prints would pass for shared.
+type borrowed struct {
+	documents loan[printedKey, printed]
+	crds      loan[*byte, crdFile]
+	outlines  loan[*byte, *outline]
+	engines   loan[engineKey, *idleEngines]
+}
+
+func (s *Shared) lend() *borrowed {
+	b := &borrowed{}
+	b.documents.from = s.documents
+	b.crds.from = s.crds
+	b.outlines.from = s.outlines
+	b.engines.from = s.engines
+	return b
+}
+
+type loan[K comparable, V any] struct {
+	from  *memo.Bounded[K, V]
+	taken memo.Value[K, V]
+}
+
+func (l *loan[K, V]) get(key K, work func() (value V, size int)) V {
+	return l.taken.Get(key, func() V { return l.from.Get(key, work) })
 }
 
 type digest = [sha256.Size]byte

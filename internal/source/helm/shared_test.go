@@ -154,7 +154,7 @@ func TestParsedTemplatesPrintWhatTheEngineDoes(t *testing.T) {
 			return scope
 		}
 		want, err := engine.Render(root, newScope())
-		got, ok := c.executeParsed(root, newScope(), nil)
+		got, ok := c.executeParsed(c.shared.lend(), root, newScope(), nil)
 		require.Equal(t, err == nil, ok)
 		if ok {
 			require.Equal(t, want, got)
@@ -181,6 +181,21 @@ func TestReleasesShareWhatTheyPrintAlike(t *testing.T) {
 		assert.Equal(t, fmt.Sprint("e", i), all[2].Get("data", "v").Str())
 		assert.Equal(t, "templates/b.yaml", all[3].Pos().File, "equal text from another template has that one's lines")
 	}
+}
+
+func TestTrialsOfOneReleaseShareNothing(t *testing.T) {
+	// The bound has room for these documents if they are shared, and not if they are on trial.
+	c := openChart(t, newShared(1, 16<<10), map[string]string{"templates/a.yaml": "{{ $_ := randAlpha 1 }}" + objectOf("ConfigMap", "a", "{{ .Values.v }}")})
+	render := func(i int) *doc.Node {
+		all, found := c.Render(releaseOf(t, fmt.Sprint("v: e", i)))
+		require.Empty(t, found)
+		return all[0].Root
+	}
+	first := render(0)
+	for i := range 8 {
+		render(1 + i)
+	}
+	assert.NotSame(t, first, render(0))
 }
 
 func TestTemplatesAreParsedOnce(t *testing.T) {
