@@ -3,7 +3,6 @@ package render
 import (
 	"slices"
 
-	"sluice.dev/sluice/internal/cache/memo"
 	"sluice.dev/sluice/internal/doc"
 	"sluice.dev/sluice/internal/findings"
 	"sluice.dev/sluice/internal/kube/objects"
@@ -27,7 +26,15 @@ func rootsOf(all []*objects.Object) []*doc.Node {
 
 // unorderedAPIs warns of each chart that would render otherwise if it came after a bundle whose API it tests for.
 func (r *Renderer) unorderedAPIs(l loaded) (warnings findings.List) {
-	brought := &memo.Value[*instance, []string]{}
+	if !slices.ContainsFunc(l.instances, func(i *instance) bool { return len(i.charts) > 0 }) {
+		return nil
+	}
+	brought := map[*instance][]string{}
+	for _, i := range l.instances {
+		if apis := i.broughtAPIs(); len(apis) > 0 {
+			brought[i] = apis
+		}
+	}
 	for _, i := range l.instances {
 		for _, rendered := range i.charts {
 			warnings = append(warnings, r.unorderedAPIsOf(l, i, rendered, brought)...)
@@ -36,17 +43,21 @@ func (r *Renderer) unorderedAPIs(l loaded) (warnings findings.List) {
 	return warnings
 }
 
-func (r *Renderer) unorderedAPIsOf(l loaded, i *instance, rendered renderedChart, brought *memo.Value[*instance, []string]) (warnings findings.List) {
+func (r *Renderer) unorderedAPIsOf(l loaded, i *instance, rendered renderedChart, brought map[*instance][]string) (warnings findings.List) {
 	chart, readable := r.sources.Chart(r.logged(rendered.source))
 	if !readable {
 		return nil
 	}
 	before := l.instancesBefore(i)
+	isOrdered := map[*instance]bool{i: true}
+	for _, earlier := range before {
+		isOrdered[earlier] = true
+	}
 	for _, other := range l.instances {
-		if other == i || slices.Contains(before, other) {
+		if isOrdered[other] {
 			continue
 		}
-		api, pos := chart.APITest(brought.Get(other, other.broughtAPIs))
+		api, pos := chart.APITest(brought[other])
 		if api == "" || !r.rendersOtherwise(l, i, rendered, append(slices.Clip(before), other)) {
 			continue
 		}

@@ -3,8 +3,10 @@ package render
 import (
 	"path"
 	"slices"
+	"sync"
 
 	"sluice.dev/sluice/internal/cache/reads"
+	"sluice.dev/sluice/internal/check"
 	"sluice.dev/sluice/internal/findings"
 	"sluice.dev/sluice/internal/kube/kinds"
 	"sluice.dev/sluice/internal/kube/objects"
@@ -57,6 +59,7 @@ func (r *Renderer) load(name string) (loaded, error) {
 		instance := &instance{Instance: stated, bundle: bundle, namespace: bundle.Namespace}
 		var own findings.List
 		instance.objects, own = r.objectsOf(instance, r.target(l, instance))
+		instance.definedAPIs = sync.OnceValue(func() []string { return check.DefinedAPIs(instance.objects) })
 		found = append(found, slices.Concat(bundle.Warnings, own).In("", stated.Name)...)
 		l.instances = append(l.instances, instance)
 		l.reads = append(append(l.reads, bundle.Reads), r.logsOf(bundle.Sources)...)

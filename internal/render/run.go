@@ -44,6 +44,8 @@ type instance struct {
 	namespace string
 	objects   []*objects.Object
 	charts    []renderedChart
+	// definedAPIs returns the versions and kinds that its CRDs serve. Each later chart asks, before any edit.
+	definedAPIs func() []string
 }
 
 // edited is an environment with its final objects.

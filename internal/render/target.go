@@ -21,12 +21,14 @@ func (r *Renderer) target(l loaded, i *instance) source.Target {
 func (l loaded) servedAfter(applied []*instance) []string {
 	stated, _ := tableOf(l.env, nil, nil) // The load reports its mistakes.
 	apis := slices.Collect(maps.Keys(l.facts.APIs))
-	crds := slices.Clone(l.onCluster.crds)
+	var defined []string
 	for _, earlier := range applied {
 		apis = append(apis, earlier.bundle.Provides...)
-		crds = append(crds, earlier.objects...)
+		defined = append(defined, earlier.definedAPIs()...)
 	}
-	return check.ServedAPIs(l.env.Cluster.Minor(), stated, apis, crds, l.onCluster.objects)
+	served := append(check.ServedAPIs(l.env.Cluster.Minor(), stated, apis, l.onCluster.crds, l.onCluster.objects), defined...)
+	slices.Sort(served)
+	return slices.Compact(served)
 }
 
 // instancesBefore returns every instance that i comes after, directly or not. Those are loaded first.

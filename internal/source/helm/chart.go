@@ -45,6 +45,8 @@ type Chart struct {
 	shared   *Shared
 	schemas  memo.Values[*byte, compiledSchema, error]
 	apiTests memo.Value[string, doc.Pos]
+	// inTemplates says whether any template holds a text.
+	inTemplates memo.Value[string, bool]
 }
 
 // A file has a name within its chart, and another in positions.

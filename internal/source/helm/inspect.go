@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"sluice.dev/sluice/internal/doc"
 	"sluice.dev/sluice/internal/yamlio"
@@ -50,8 +51,14 @@ func (c *Chart) Owners(shown string) (owners []Owner) {
 	return owners
 }
 
+// capability is the field of .Capabilities that lists the cluster's APIs.
+const capability = "APIVersions"
+
 // APITest returns one of some "GROUP/VERSION"s that the chart may look for in .Capabilities, and where it names that. It may return "".
 func (c *Chart) APITest(apis []string) (api string, pos doc.Pos) {
+	if len(apis) == 0 || !c.readsAPIs() {
+		return "", doc.Pos{}
+	}
 	for _, api := range apis {
 		if pos := c.apiTests.Get(api, func() doc.Pos { return c.findAPITest(api) }); pos.Known() {
 			return api, pos
@@ -60,13 +67,15 @@ func (c *Chart) APITest(apis []string) (api string, pos doc.Pos) {
 	return "", doc.Pos{}
 }
 
+func (c *Chart) readsAPIs() bool {
+	return c.inTemplates.Get(capability, func() bool {
+		return slices.ContainsFunc(c.files, func(f file) bool { return isTemplate(f) && bytes.Contains(f.data, []byte(capability)) })
+	})
+}
+
 // findAPITest prefers the line of the test itself. Some charts pass the name to it from a helper or a value.
 func (c *Chart) findAPITest(api string) (pos doc.Pos) {
-	const capability = "APIVersions"
-	if !slices.ContainsFunc(c.files, func(f file) bool { return isTemplate(f) && bytes.Contains(f.data, []byte(capability)) }) {
-		return doc.Pos{}
-	}
-	named := regexp.MustCompile(`(^|[^\w.-])` + regexp.QuoteMeta(api) + `\b`)
+	named := sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(^|[^\w.-])` + regexp.QuoteMeta(api) + `\b`) })
 	for _, f := range c.files {
 		if !isTemplate(f) && path.Base(f.name) != "values.yaml" || !bytes.Contains(f.data, []byte(api)) {
 			continue
@@ -74,7 +83,7 @@ func (c *Chart) findAPITest(api string) (pos doc.Pos) {
 		for i, line := range strings.Split(string(f.data), "\n") {
 			line = strings.TrimSpace(line)
 			switch {
-			case !strings.Contains(line, api) || !named.MatchString(line):
+			case !strings.Contains(line, api) || !named().MatchString(line):
 			case strings.Contains(line, capability):
 				return doc.Pos{File: f.shown, Line: i + 1}
 			case !strings.HasPrefix(line, "#") && (!isTemplate(f) || !strings.HasPrefix(line, "apiVersion:")):
