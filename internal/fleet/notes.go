@@ -6,6 +6,7 @@ import (
 
 	"sluice.dev/sluice/internal/cache"
 	"sluice.dev/sluice/internal/findings"
+	"sluice.dev/sluice/internal/tree"
 )
 
 // Recall fills into with what [Fleet.Keep] stored under a kind and a key, in any run of this build.
@@ -19,6 +20,19 @@ func (f *Fleet) Keep(value any, kind string, key ...string) {
 	if f.cache != nil {
 		f.cache.put(f.cache.key(kind, key...), value)
 	}
+}
+
+// RecallTree returns the files that the cache has under a [tree.Tree.Sum], or nil. It does not verify them.
+func (f *Fleet) RecallTree(sum string) *tree.Tree {
+	if f.cache == nil {
+		return nil
+	}
+	packed, found := f.cache.store.Get(f.cache.key("tree", sum))
+	if !found {
+		return nil
+	}
+	stored, _ := tree.Unpack(packed) // What is damaged is not found.
+	return stored
 }
 
 // HasCache reports whether the fleet recalls and keeps anything.

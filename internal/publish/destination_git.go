@@ -65,7 +65,11 @@ func (b *branchDestination) fetch(ctx context.Context) (err error) {
 		return b.unread
 	}
 	at := b.deliveries[0].to
-	if b.base == nil || b.base.IsOutline() && slices.ContainsFunc(b.deliveries, func(d *delivery) bool { return !d.isRecalled() }) {
+	if b.base == nil {
+		b.base, err = b.puller.reader.Glance(ctx, at)
+	}
+	lacksFiles := func(d *delivery) bool { return !d.isRecalled() && !b.base.Complete(d.to.Path()) }
+	if err == nil && slices.ContainsFunc(b.deliveries, lacksFiles) {
 		b.base, err = b.puller.reader.Fetch(ctx, at)
 	}
 	if err != nil || b.base.IsOutline() {

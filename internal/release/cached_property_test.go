@@ -107,6 +107,7 @@ func TestCachedAndFreshPublishesAgree(t *testing.T) {
 				}
 				require.Equal(t, views[0], views[1], "step %d", step)
 			}
+			cached.git("fsck", "--strict")
 			require.Greater(t, recalled, 12)
 		})
 	}

@@ -60,7 +60,8 @@ func TestOnlyWhatChangedIsRendered(t *testing.T) {
 		s.deploy("dev", "web", "2")
 		edited := s.send()
 		assert.Equal(s, []string{"dev"}, rendered(edited))
-		assert.LessOrEqual(s, max(s.asked(gitList), s.asked(gitFetch)), 1)
+		assert.LessOrEqual(s, s.asked(gitList), 1)
+		assert.Zero(s, s.asked(gitFetch))
 		assert.NotEqual(s, first.Trees[0].Digest, edited.Trees[0].Digest)
 		s.requireHolds(edited.ByEnvironment()["dev"], edited.Trees[0].Digest)
 		s.requireHolds(edited.ByEnvironment()["prod"], first.Trees[1].Digest)
@@ -115,6 +116,25 @@ func TestAnEmptyTargetGetsAFreshRender(t *testing.T) {
 	s.git("update-ref", "-d", "refs/heads/hydrated/prod")
 	assert.True(t, s.send().Wrote())
 	s.requireHolds(first.Targets, honest.Digest)
+}
+
+func TestTheGateDoesNotTakeAForgedTreeForTheTargets(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.add("prod", sharedBranch(s.gitURL, "prod"))
+	honest := s.treeAt(s.send().Targets[0].Location)
+	s.deploy("prod", "shop", "1")
+	assert.Equal(t, []string{"prod immutable-field"}, errorRules(s.send().Gate))
+	assert.Zero(t, s.asked(gitFetch))
+
+	s.forge(func(entry []byte) []byte {
+		if bytes.Equal(entry, honest.Pack()) {
+			return tree.New("prod", honest.Bundles, nil).Pack()
+		}
+		return entry
+	})
+	assert.Equal(t, []string{"prod immutable-field"}, errorRules(s.send().Gate))
+	assert.Equal(t, 1, s.asked(gitFetch))
 }
 
 func TestFreshFindingsReplaceThoseOfAForgedRecord(t *testing.T) {

@@ -86,7 +86,9 @@ func Publish(ctx context.Context, request PublishRequest) (Published, error) {
 		stranded = strandedTrees(ctx, request.Fleet, renders.all, series)
 		return stranded.Err() == nil
 	}
-	request.Options.Notes = known.Notes{Cache: request.Fleet}
+	if request.Fleet.HasCache() {
+		request.Options.Notes = known.Notes{Cache: request.Fleet}
+	}
 	published, err = request.send(ctx, renders.all, published, gate.Run{Checkout: &git.Checkout{Dir: root}}, renders.replace)
 	published.Outcome = renders.outcome
 	if published.Targets == nil && errors.Is(err, errRender) {

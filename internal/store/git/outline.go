@@ -47,7 +47,7 @@ func (r *Reader) Glance(ctx context.Context, at location.Location) (*Snapshot, e
 	})
 }
 
-// IsOutline reports whether the snapshot has no files but the trees' markers. Then no tree can be read from it or put in it.
+// IsOutline reports whether the snapshot lacks files. Then a tree can be read or replaced only after [Snapshot.Complete].
 func (s *Snapshot) IsOutline() bool {
 	r, isRemote := s.connection.(*remote)
 	return isRemote && r.isOutline
@@ -60,32 +60,76 @@ func (r *remote) recallOutline() bool {
 	if cache == nil || !cache.Recall(&objects, outlineKind, r.server.at.Address(), r.branch.String()) {
 		return false
 	}
-	for _, o := range objects {
-		if _, err := r.store.SetEncodedObject(memoryObject(o.Kind, o.Data)); err != nil {
-			return false
-		}
+	recalled := make([]rawObject, len(objects))
+	for i, o := range objects {
+		recalled[i] = rawObject{o.Kind, plumbing.ComputeHash(o.Kind, o.Data), o.Data}
 	}
-	_, err := outlineOf(r.store, r.tip)
-	r.isOutline = err == nil
+	// A push leaves out what the store has, so it gets only what the head leads to.
+	outline, err := outlineOf(withObjects(r.store, recalled), r.tip)
+	r.isOutline = err == nil && r.add(outline) == nil
 	return r.isOutline
 }
 
+func (r *remote) add(objects []rawObject) error {
+	for _, o := range objects {
+		if _, err := r.store.SetEncodedObject(memoryObject(o.kind, o.data)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Complete reports whether the snapshot has all of a folder. An outline takes the files from the cache,
+// if they give the very git tree that the branch has. It must not overlap with other calls.
+func (s *Snapshot) Complete(dir string) bool {
+	r, isRemote := s.connection.(*remote)
+	if !isRemote || !r.isOutline {
+		return true
+	}
+	id, err := s.descend(dir)
+	if err != nil {
+		return false
+	}
+	entries, _ := s.entries(id)
+	text, err := s.markerText(entries)
+	if err != nil {
+		return id.IsZero()
+	}
+	stored := s.server.reader.Notes.Cache.RecallTree(tree.MarkerSum(text))
+	if stored == nil || stored.Verify() != nil {
+		return false
+	}
+	_, kept, err := s.divide(Update{Path: dir, Tree: stored})
+	if err != nil {
+		return false
+	}
+	var rebuilt draft
+	folder, err := rebuilt.addFolder(stored.Files, kept)
+	return err == nil && folder == id && r.add(rebuilt.objects) == nil
+}
+
 // KeepOutline spares the next run its download of this head.
-func (s *Snapshot) KeepOutline() { s.keepOutline(s.head(), nil) }
+func (s *Snapshot) KeepOutline() {
+	if !s.IsOutline() {
+		s.keepOutline(s.head(), nil)
+	}
+}
 
 // keepOutline is for a commit that consists of the snapshot's objects and the added ones.
 func (s *Snapshot) keepOutline(commit plumbing.Hash, added []rawObject) {
 	cache := s.server.reader.Notes.Cache
-	if r, isRemote := s.connection.(*remote); cache == nil || !isRemote || r.isOutline {
+	if _, isRemote := s.connection.(*remote); cache == nil || !isRemote {
 		return
 	}
-	store := overlay{s.objects(), make(map[plumbing.Hash]rawObject, len(added))}
-	for _, o := range added {
-		store.added[o.hash] = o
+	outline, err := outlineOf(withObjects(s.objects(), added), commit)
+	if err != nil {
+		return
 	}
-	if objects, err := outlineOf(store, commit); err == nil {
-		cache.Keep(objects, outlineKind, s.server.at.Address(), s.server.reference().String())
+	objects := make([]outlineObject, len(outline))
+	for i, o := range outline {
+		objects[i] = outlineObject{o.kind, o.data}
 	}
+	cache.Keep(objects, outlineKind, s.server.at.Address(), s.server.reference().String())
 }
 
 // An overlay reads a store as if it had more objects.
@@ -94,21 +138,28 @@ type overlay struct {
 	added map[plumbing.Hash]rawObject
 }
 
+func withObjects(store storer.EncodedObjectStorer, added []rawObject) overlay {
+	o := overlay{store, make(map[plumbing.Hash]rawObject, len(added))}
+	for _, object := range added {
+		o.added[object.hash] = object
+	}
+	return o
+}
+
 func (o overlay) EncodedObject(kind plumbing.ObjectType, hash plumbing.Hash) (plumbing.EncodedObject, error) {
-	if added, found := o.added[hash]; found {
+	if added, found := o.added[hash]; found && added.kind == kind {
 		return memoryObject(added.kind, added.data), nil
 	}
 	return o.EncodedObjectStorer.EncodedObject(kind, hash)
 }
 
 // outlineOf fails if the store lacks any part of the outline.
-func outlineOf(store storer.EncodedObjectStorer, head plumbing.Hash) ([]outlineObject, error) {
+func outlineOf(store storer.EncodedObjectStorer, head plumbing.Hash) ([]rawObject, error) {
 	commit, err := object.GetCommit(store, head)
 	if err != nil {
 		return nil, err
 	}
 	parts := []rawObject{{kind: plumbing.CommitObject, hash: head}, {kind: plumbing.TreeObject, hash: commit.TreeHash}}
-	var outline []outlineObject
 	var budget guard.Budget
 	for i := 0; i < len(parts); i++ {
 		if len(parts) > maxOutline {
@@ -122,7 +173,7 @@ func outlineOf(store storer.EncodedObjectStorer, head plumbing.Hash) ([]outlineO
 		if err := errors.Join(err, budget.Spend(encoded.Size())); err != nil {
 			return nil, err
 		}
-		outline = append(outline, outlineObject{parts[i].kind, data})
+		parts[i].data = data
 		if parts[i].kind != plumbing.TreeObject {
 			continue
 		}
@@ -132,7 +183,7 @@ func outlineOf(store storer.EncodedObjectStorer, head plumbing.Hash) ([]outlineO
 		}
 		parts = append(parts, outlineBelow(folder.Entries)...)
 	}
-	return outline, nil
+	return parts, nil
 }
 
 // outlineBelow names a folder's marker, or else its subfolders.

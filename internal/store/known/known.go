@@ -8,6 +8,8 @@ import "sluice.dev/sluice/internal/tree"
 type Cache interface {
 	Recall(into any, kind string, key ...string) (found bool)
 	Keep(value any, kind string, key ...string)
+	// RecallTree returns what it has under a [tree.Tree.Sum], or nil.
+	RecallTree(sum string) *tree.Tree
 }
 
 // Notes are what earlier runs saw at targets. The zero Notes know nothing, and keep nothing.
