@@ -16,6 +16,7 @@ type Folder struct {
 	dir    string
 	key    cache.Key
 	opened time.Time
+	stamps *tree.Stamps
 	// known is by environment, and does not change.
 	known map[string]stampedTree
 
@@ -28,7 +29,7 @@ type stampedTree struct{ Sum, Stamp string }
 
 // Folder returns the folder of environments in dir. Without a cache it knows nothing.
 func (f *Fleet) Folder(dir string) *Folder {
-	folder := &Folder{cache: f.cache, dir: dir, opened: time.Now(), learnt: map[string]stampedTree{}}
+	folder := &Folder{cache: f.cache, dir: dir, opened: time.Now(), stamps: tree.NewStamps(), learnt: map[string]stampedTree{}}
 	if f.cache != nil {
 		absolute, _ := filepath.Abs(dir) // At worst two folders share a key, and neither one's stamps match.
 		folder.key = f.cache.key("folder", absolute)
@@ -49,7 +50,7 @@ func (f *Folder) Holds(r *Rendered) bool {
 // Sum is [tree.SumOf] for an environment's folder. It reads the files only if they may have changed since they were last seen.
 func (f *Folder) Sum(name string) string {
 	dir := filepath.Join(f.dir, name)
-	stamp := tree.Stamp(dir, f.opened)
+	stamp := f.stamps.Of(dir, f.known[name].Stamp, f.opened)
 	if known := f.known[name]; stamp != "" && stamp == known.Stamp {
 		return known.Sum
 	}

@@ -65,7 +65,7 @@ func (f *Fleet) Write(ctx context.Context, dir string) (Written, error) {
 			if _, rewritten := slices.BinarySearch(written.Changed, name); rewritten {
 				seen.Stamp = tx.Stamp(name)
 			} else {
-				seen.Stamp = tree.Stamp(filepath.Join(dir, name), folder.opened) // It may have been edited since it was compared.
+				seen.Stamp = folder.stamps.Of(filepath.Join(dir, name), "", folder.opened) // It may have been edited since it was compared.
 			}
 			folder.learn(name, seen)
 			return nil
