@@ -114,6 +114,9 @@ type referenceCheck struct {
 	// boundRoles holds what bindings name, and calledPorts the ports that are named of each Service. Both are filled on demand.
 	boundRoles  map[objects.ID]bool
 	calledPorts map[objects.ID][]string
+	// headless and dottedTexts are filled once a StatefulSet lacks its Service.
+	headless    map[*objects.Object]*objects.Object
+	dottedTexts map[string][]byte
 }
 
 // referenceSaid keeps an object that repeats one mistake to one finding.

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"slices"
@@ -100,24 +101,57 @@ func (r *referenceCheck) governingService(ref reference) {
 	if _, found := r.provide(ref.to); found {
 		return
 	}
-	services := r.traffic().servicesIn[set.Namespace()]
-	headless := slices.IndexFunc(services, func(o *objects.Object) bool {
-		selector, selects := selectorOfService(o)
-		return selects && isHeadless(o) && selector.matches(set.Template().Get("metadata", "labels"))
-	})
-	named := r.namesPodOf(set, ref.to.Name) || headless >= 0 && r.namesPodOf(set, services[headless].Name())
-	ref.doubtful = headless < 0 || !named
+	headless := r.headlessServiceOf(set)
+	named := r.namesPodOf(set, ref.to.Name) || headless != nil && r.namesPodOf(set, headless.Name())
+	ref.doubtful = headless == nil || !named
 	// A single pod has no peers to look it up.
 	if named || set.Get("spec", "replicas").IntOr(1) > 1 {
 		r.follow(ref)
 	}
 }
 
+// headlessServiceOf returns the first headless Service that selects a workload's pods, or nil.
+func (r *referenceCheck) headlessServiceOf(o *objects.Object) *objects.Object {
+	if r.headless == nil {
+		r.headless = map[*objects.Object]*objects.Object{}
+		for _, service := range r.ofKind("", "Service") {
+			if !isHeadless(service) {
+				continue
+			}
+			for _, w := range r.podsBehind(service) {
+				r.headless[w.Object] = cmp.Or(r.headless[w.Object], service)
+			}
+		}
+	}
+	return r.headless[o]
+}
+
 // namesPodOf reports whether anything beside a StatefulSet holds the DNS name of one of its pods.
 func (r *referenceCheck) namesPodOf(set *objects.Object, service string) bool {
-	holdsName := func(n *doc.Node) bool { return strings.Contains(n.Str(), "."+service) }
-	return slices.ContainsFunc(r.selectable().in(set.Namespace()), func(w *workload) bool { return w.pod.Any(holdsName) }) ||
-		slices.ContainsFunc(r.ofKind("", "ConfigMap"), func(o *objects.Object) bool {
-			return o.Namespace() == set.Namespace() && o.Get("data").Any(holdsName)
+	if r.dottedTexts == nil {
+		r.dottedTexts = r.findDottedTexts()
+	}
+	return bytes.Contains(r.dottedTexts[set.Namespace()], []byte("."+service))
+}
+
+// findDottedTexts joins, by namespace, the strings of pods and ConfigMaps that may hold a DNS name, so that one search covers them all.
+func (r *referenceCheck) findDottedTexts() map[string][]byte {
+	texts := map[string][]byte{}
+	add := func(namespace string, holder *doc.Node) {
+		holder.Any(func(n *doc.Node) bool {
+			if strings.Contains(n.Str(), ".") {
+				texts[namespace] = append(append(texts[namespace], n.Str()...), 0)
+			}
+			return false
 		})
+	}
+	for _, w := range r.allWorkloads() {
+		if !w.IsOperatorPod() {
+			add(w.Namespace(), w.pod)
+		}
+	}
+	for _, o := range r.ofKind("", "ConfigMap") {
+		add(o.Namespace(), o.Get("data"))
+	}
+	return texts
 }
