@@ -2,6 +2,7 @@ package check_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -58,23 +59,42 @@ spec:
       volumes: [{name: config, configMap: {name: app}}]
 `
 
-// BenchmarkCheck runs every rule with the schemas loaded. Nothing else is remembered from one run to the next.
+// BenchmarkCheck runs every rule with the schemas loaded: on nodes that nothing has seen, and on those that a fleet shares.
 func BenchmarkCheck(b *testing.B) {
 	for _, size := range []int{150, 5000} {
-		b.Run(fmt.Sprint(size, " objects"), func(b *testing.B) {
-			var services []string
-			for i := range size / 10 {
-				service := join(ordinaryService, strings.ReplaceAll(ordinaryDeployment, "PART", "web"), strings.ReplaceAll(ordinaryDeployment, "PART", "worker"))
-				services = append(services, strings.ReplaceAll(service, "NAME", fmt.Sprint("team", i)))
-			}
-			input := scenario{manifests: join(services...)}.input(b)
-			checker := new(check.Checker)
-			require.Len(b, input.Objects, size)
-			require.Empty(b, checker.Check(input).Findings)
-			b.ReportAllocs()
-			for b.Loop() {
-				checker.Check(input)
-			}
-		})
+		var services []string
+		for i := range size / 10 {
+			service := join(ordinaryService, strings.ReplaceAll(ordinaryDeployment, "PART", "web"), strings.ReplaceAll(ordinaryDeployment, "PART", "worker"))
+			services = append(services, strings.ReplaceAll(service, "NAME", fmt.Sprint("team", i)))
+		}
+		input := scenario{manifests: join(services...)}.input(b)
+		checker := new(check.Checker)
+		require.Len(b, input.Objects, size)
+		require.Empty(b, checker.Check(input).Findings)
+		run := func(name string, next func() check.Input) {
+			b.Run(fmt.Sprint(size, " ", name, " objects"), func(b *testing.B) {
+				b.ReportAllocs()
+				for b.Loop() {
+					b.StopTimer()
+					environment := next()
+					b.StartTimer()
+					checker.Check(environment)
+				}
+			})
+		}
+		run("fresh", func() check.Input { return sharedNodes{}.input(input) })
+		run("shared", func() check.Input { return labelled(input) })
 	}
+}
+
+// labelled gives each object a new root and new metadata, as the function Labels does.
+func labelled(input check.Input) check.Input {
+	input.Objects = slices.Clone(input.Objects)
+	for i, o := range input.Objects {
+		o = o.Clone()
+		o.Root = o.Root.SetString("production", "metadata", "labels", "environment")
+		o.Settle()
+		input.Objects[i] = o
+	}
+	return input
 }

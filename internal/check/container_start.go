@@ -42,6 +42,9 @@ type startingContainer struct {
 	configContainer
 }
 
+// onHostNetwork is all that the probes of a container depend on outside it.
+type onHostNetwork bool
+
 // writesKey is a container of a pod, and whether that is a Job's.
 type writesKey struct {
 	container *doc.Node
@@ -49,7 +52,7 @@ type writesKey struct {
 }
 
 func (c startingContainer) judge() {
-	c.probes()
+	unlessSound(c.index, c.spec, onHostNetwork(c.w.pod.Get("hostNetwork").IsTrue()), c.probes)
 	if holdsOf(c.spec, "runs a program of its choice", runsOwnProgram) {
 		c.commands()
 	} else {

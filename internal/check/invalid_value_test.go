@@ -41,3 +41,15 @@ spec:
 		},
 	})
 }
+
+func TestSizeIsCountedToTheByte(t *testing.T) {
+	const limit, escapedBracket = 256 << 10, len(`\u003c`) - len("<")
+	sized := func(size int) string {
+		const empty = `{"apiVersion":"v1","data":{"a":"<"},"kind":"ConfigMap","metadata":{"name":"big"}}`
+		return edited(empty, "<", "<"+strings.Repeat("x", size-len(empty)-escapedBracket))
+	}
+	runScenarios(t, findings.InvalidValue, map[string]scenario{
+		"at the limit":  finds(sized(limit)),
+		"one byte more": finds(sized(limit+1), "client-side apply copies it"),
+	})
+}

@@ -25,19 +25,27 @@ func idleAccounts(x *index, reported map[*workload]bool) {
 		used[w.account()] = true
 	}
 	users := sync.OnceValue(func() map[string][]defaultUser { return defaultUsers(x, reported) })
+	byName := sync.OnceValue(func() map[rbac.Account]defaultUser {
+		first := map[rbac.Account]defaultUser{}
+		for namespace, all := range users() {
+			for _, user := range slices.Backward(all) {
+				first[rbac.Account{Namespace: namespace, Name: user.Name()}] = user
+			}
+		}
+		return first
+	})
 	named := sync.OnceValue(func() map[string]bool { return namedAccounts(x) })
 	for _, o := range x.ofKind("", "ServiceAccount") {
 		account := rbac.Account{Namespace: o.Namespace(), Name: o.Name()}
 		if used[account] || !x.isRendered(o) || !x.rbac().IsBound(account) || x.rbac().IsBound(rbac.Account{Namespace: o.Namespace(), Name: "default"}) {
 			continue
 		}
-		candidates := users()[o.Namespace()]
-		i := slices.IndexFunc(candidates, func(user defaultUser) bool { return user.Name() == accountStem(o.Name()) })
-		if i < 0 && len(candidates) == 1 && x.hasOnlyAccount(o) {
-			i = 0
+		user, found := byName()[rbac.Account{Namespace: o.Namespace(), Name: accountStem(o.Name())}]
+		if candidates := users()[o.Namespace()]; !found && len(candidates) == 1 && x.hasOnlyAccount(o) {
+			user = candidates[0]
 		}
-		if i >= 0 && !named()[o.Name()] {
-			x.report(candidates[i].Errorf(MissingPermission, candidates[i].at, "These pods run as the default account, which has no rights, and nothing uses the account %s, which does. "+
+		if user.Object != nil && !named()[o.Name()] {
+			x.report(user.Errorf(MissingPermission, user.at, "These pods run as the default account, which has no rights, and nothing uses the account %s, which does. "+
 				"If those rights are meant for these pods, their requests would be Forbidden.", o.Name()).WithFixf("set serviceAccountName: %s", o.Name()).AsWarning())
 		}
 	}

@@ -246,17 +246,15 @@ func (p *providers) fixMissing(id objects.ID) string {
 	if id.Kind == "StorageClass" {
 		declare = fmt.Sprintf("render it, or declare `cluster: storageClasses: %q: {}`", id.Name)
 	}
-	var neighbours []string
-	elsewhere := ""
-	for _, other := range p.all(id.GroupKind) {
-		if other.Namespace == id.Namespace && len(neighbours) < maxReferenceCandidates {
-			neighbours = append(neighbours, other.Name)
-		} else if other.Name == id.Name && elsewhere == "" {
-			elsewhere = other.Namespace
+	for _, namesake := range p.namesakes(id) {
+		if elsewhere := namesake.Namespace; elsewhere != id.Namespace && elsewhere != "" {
+			return fmt.Sprintf("it is in namespace %s: use one namespace for both, or declare %s", elsewhere, declaration(id))
 		}
 	}
-	if elsewhere != "" {
-		return fmt.Sprintf("it is in namespace %s: use one namespace for both, or declare %s", elsewhere, declaration(id))
+	var neighbours []string
+	beside := p.neighbours(id)
+	for _, other := range beside[:min(len(beside), maxReferenceCandidates)] {
+		neighbours = append(neighbours, other.Name)
 	}
 	if twin := p.twinOf(id); twin != "" {
 		return fmt.Sprintf("%s is %s: refer to it as one, or declare %s", id.Name, withArticle(twin), declaration(id))

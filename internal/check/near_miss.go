@@ -41,12 +41,8 @@ func foldName(name string) string {
 
 // hasNearMiss reports whether a missing object is there with a typo in its name, or is rendered in another namespace.
 func (p *providers) hasNearMiss(id objects.ID) bool {
-	return slices.ContainsFunc(p.all(id.GroupKind), func(other objects.ID) bool {
-		if other.Namespace == id.Namespace {
-			return isTypo(id.Name, other.Name)
-		}
-		return other.Name == id.Name && p.byID[other] != nil
-	})
+	return slices.ContainsFunc(p.neighbours(id), func(other objects.ID) bool { return isTypo(id.Name, other.Name) }) ||
+		slices.ContainsFunc(p.namesakes(id), func(other objects.ID) bool { return other.Namespace != id.Namespace && p.byID[other] != nil })
 }
 
 // role judges a binding's role. Charts leave bindings behind when a feature is off, and those grant nothing that is needed.
@@ -62,7 +58,7 @@ func (r *referenceCheck) hasRoleOfOtherKind(ref reference) bool {
 	if ref.to.Kind == "ClusterRole" {
 		other = providedID(rbac.Group, "Role", ref.from.Namespace(), ref.to.Name)
 	}
-	return slices.Contains(r.all(other.GroupKind), other)
+	return slices.Contains(r.namesakes(other), other)
 }
 
 // hasIdleRole reports whether a rendered role that nothing binds is named much as the missing one, or as the binding.

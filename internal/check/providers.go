@@ -3,6 +3,7 @@ package check
 import (
 	"maps"
 	"slices"
+	"sort"
 	"strconv"
 	"strings"
 
@@ -47,8 +48,9 @@ type providers struct {
 	*index
 	// made holds what controllers make. The namespace may be [refs.EveryNamespace].
 	made map[objects.ID]provision
-	// listed and makers are filled only once something is missing.
+	// listed, named and makers are filled only once something is missing.
 	listed map[objects.GroupKind][]objects.ID
+	named  map[objects.GroupKind]map[string][]objects.ID
 	makers *runtimeMakers
 	// volumes holds the answers of [providers.volumeContent], and files those of [providers.filesOf].
 	volumes map[volumeKey]*configVolume
@@ -57,7 +59,7 @@ type providers struct {
 
 func newProviders(x *index) *providers {
 	p := &providers{
-		index: x, made: map[objects.ID]provision{}, listed: map[objects.GroupKind][]objects.ID{},
+		index: x, made: map[objects.ID]provision{}, listed: map[objects.GroupKind][]objects.ID{}, named: map[objects.GroupKind]map[string][]objects.ID{},
 		volumes: make(map[volumeKey]*configVolume, len(x.workloads)), files: map[objects.ID][]configFile{},
 	}
 	p.addBuiltIn()
@@ -130,8 +132,8 @@ func (p *providers) provideUnplaced(id objects.ID) (provision, bool) {
 		found.rendered = p.get(id)
 		return found, made || found.rendered != nil
 	}
-	for _, other := range p.all(id.GroupKind) {
-		if other.Name == id.Name && other.Namespace != "" {
+	for _, other := range p.namesakes(id) {
+		if other.Namespace != "" {
 			return p.provide(other)
 		}
 	}
@@ -186,6 +188,27 @@ func (p *providers) all(kind objects.GroupKind) []objects.ID {
 	slices.SortFunc(ids, objects.ID.Compare)
 	p.listed[kind] = slices.Compact(ids)
 	return p.listed[kind]
+}
+
+// neighbours returns the part of [providers.all] that is in id's namespace.
+func (p *providers) neighbours(id objects.ID) []objects.ID {
+	all := p.all(id.GroupKind)
+	first := sort.Search(len(all), func(i int) bool { return all[i].Namespace >= id.Namespace })
+	end := sort.Search(len(all), func(i int) bool { return all[i].Namespace > id.Namespace })
+	return all[first:end]
+}
+
+// namesakes returns the part of [providers.all] that has id's name.
+func (p *providers) namesakes(id objects.ID) []objects.ID {
+	byName := p.named[id.GroupKind]
+	if byName == nil {
+		byName = map[string][]objects.ID{}
+		for _, other := range p.all(id.GroupKind) {
+			byName[other.Name] = append(byName[other.Name], other)
+		}
+		p.named[id.GroupKind] = byName
+	}
+	return byName[id.Name]
 }
 
 // declaration is the line that states an object as a fact.

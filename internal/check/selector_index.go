@@ -3,6 +3,8 @@ package check
 import (
 	"slices"
 
+	operators "k8s.io/apimachinery/pkg/selection"
+
 	"sluice.dev/sluice/internal/doc"
 )
 
@@ -96,7 +98,7 @@ func (s podSelector) neededLabels() (needed []labelPair) {
 		needed = append(needed, labelPair{field.Key, field.Value.Text()})
 	}
 	for _, expression := range s.Expressions {
-		if values := expression.ValuesUnsorted(); expression.Operator() == "in" && len(values) == 1 {
+		if values := expression.ValuesUnsorted(); expression.Operator() == operators.In && len(values) == 1 {
 			needed = append(needed, labelPair{expression.Key(), values[0]})
 		}
 	}
