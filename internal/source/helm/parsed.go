@@ -27,12 +27,20 @@ const waitingTemplate = `{{ range .Values.Calls }}{{ .Print (include .Name .Scop
 
 // executeParsed gives what the engine would, or reports false.
 func (c *Chart) executeParsed(shared *borrowed, root *chart.Chart, scope common.Values, functions template.FuncMap) (texts map[string]string, ok bool) {
+	templates := templatesOf(root)
+	key := c.engineKey(templates, functions)
+	idle := shared.engines.get(key, func() (*idleEngines, int) {
+		shared.firstToParse[key] = true
+		return &idleEngines{}, parsedSize(templates)
+	})
+	// Many charts have only one release, and a waiting run holds megabytes until the collector has ended it.
+	if shared.firstToParse[key] {
+		return nil, false
+	}
 	calls, err := callsOf(root, scope)
 	if err != nil {
 		return nil, false
 	}
-	templates := templatesOf(root)
-	idle := shared.engines.get(c.engineKey(templates, functions), func() (*idleEngines, int) { return &idleEngines{}, parsedSize(templates) })
 	parsed := idle.take()
 	if parsed == nil {
 		parsed = startEngine(root, functions)

@@ -46,10 +46,12 @@ type borrowed struct {
 	crds      loan[*byte, crdFile]
 	outlines  loan[*byte, *outline]
 	engines   loan[engineKey, *idleEngines]
+	// firstToParse marks the engines that no earlier release has asked for.
+	firstToParse map[engineKey]bool
 }
 
 func (s *Shared) lend() *borrowed {
-	b := &borrowed{}
+	b := &borrowed{firstToParse: map[engineKey]bool{}}
 	b.documents.from = s.documents
 	b.crds.from = s.crds
 	b.outlines.from = s.outlines

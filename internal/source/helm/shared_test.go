@@ -104,7 +104,6 @@ func TestAReleaseIsUntouchedByEarlierOnes(t *testing.T) {
 	charts := []*Chart{openChart(t, NewShared(), meddlingChart()), openChart(t, newShared(1, 1), meddlingChart())}
 	rapid.Check(t, func(t *rapid.T) {
 		release := releaseOf(t, meddlingValues(t, "{{ randAlpha 4 }}", "{{ (genCA .Values.v 1).Cert | len }}{{ .Values.no.such }}"))
-		// Each differs from the usual release in at most one of these, so that two often differ in nothing else.
 		how := rapid.SampledFrom([]*Installation{nil, nil, {SkipSchema: true}, {ChartVersion: "2.0.0"}, {Defaults: doc.Map(doc.F("log", doc.Map()))}}).Draw(t, "how")
 		release.ExistingSecrets = true
 		release.installation = how
@@ -154,6 +153,7 @@ func TestParsedTemplatesPrintWhatTheEngineDoes(t *testing.T) {
 			return scope
 		}
 		want, err := engine.Render(root, newScope())
+		c.executeParsed(c.shared.lend(), root, newScope(), nil) // It declines the first release.
 		got, ok := c.executeParsed(c.shared.lend(), root, newScope(), nil)
 		require.Equal(t, err == nil, ok)
 		if ok {
@@ -198,13 +198,14 @@ func TestTrialsOfOneReleaseShareNothing(t *testing.T) {
 	assert.NotSame(t, first, render(0))
 }
 
-func TestTemplatesAreParsedOnce(t *testing.T) {
+func TestLaterReleasesParseNoTemplate(t *testing.T) {
 	const actions = 2000
 	c := openChart(t, NewShared(), map[string]string{
 		"templates/a.yaml": objectOf("ConfigMap", "a", "{{ .Values.v }}") + "{{ if false }}" + strings.Repeat("{{ .a | quote }}", actions) + "{{ end }}",
 	})
+	c.Render(Release{Name: "first"})
 	count := 0
-	allocations := testing.AllocsPerRun(3, func() { // It runs once before it counts.
+	allocations := testing.AllocsPerRun(3, func() { // It runs once before it counts, which parses for the rest.
 		count++
 		all, _ := c.Render(releaseOf(t, fmt.Sprint("v: e", count)))
 		assert.Len(t, all, 1)
