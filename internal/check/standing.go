@@ -23,24 +23,35 @@ func (c *Checker) Earlier(input Input, found findings.List) findings.List {
 	before.BaselineUnits = nil
 	earlier := redact.Findings(c.Check(before).Findings, slices.Concat(before.Objects, before.ClusterObjects, units.SecretsOf(before.Units))).In(input.Environment, "")
 	// What reading a source found cannot be found again in a tree. It stands if the field that it blames does.
+	was := byBlame(input.Baseline)
+	is := byBlame(input.Objects)
 	for _, finding := range found {
-		if finding.Rule == findings.Config && finding.Field != "" && keepsField(input, finding) {
+		if finding.Rule != findings.Config || finding.Field == "" {
+			continue
+		}
+		if blamed := finding.Object.Lasting(); keepsField(was[blamed], is[blamed], finding.Field) {
 			earlier = append(earlier, finding)
 		}
 	}
 	return earlier
 }
 
-// keepsField reports whether the baseline has the object that a finding blames, with the same value in that field.
-func keepsField(input Input, finding findings.Finding) bool {
-	path, err := doc.ParsePath(finding.Field)
-	isBlamed := func(o *objects.Object) bool { return o.Blame().Lasting() == finding.Object.Lasting() }
-	was := slices.IndexFunc(input.Baseline, isBlamed)
-	is := slices.IndexFunc(input.Objects, isBlamed)
-	if err != nil || was < 0 || is < 0 {
+// byBlame finds the first of the objects that a finding may blame.
+func byBlame(all []*objects.Object) map[findings.Object]*objects.Object {
+	index := make(map[findings.Object]*objects.Object, len(all))
+	for _, o := range slices.Backward(all) {
+		index[o.Blame().Lasting()] = o
+	}
+	return index
+}
+
+// keepsField reports whether both versions of an object exist, with the same value in a field.
+func keepsField(was, is *objects.Object, field string) bool {
+	path, err := doc.ParsePath(field)
+	if err != nil || was == nil || is == nil {
 		return false
 	}
-	before, _ := input.Baseline[was].Root.Lookup(path)
-	after, _ := input.Objects[is].Root.Lookup(path)
+	before, _ := was.Root.Lookup(path)
+	after, _ := is.Root.Lookup(path)
 	return before.Equal(after)
 }

@@ -177,7 +177,7 @@ func Run(ctx context.Context, releases []Release, options Options) ([]Result, er
 		return nil, err
 	}
 	options.OCI.Notes = options.Notes
-	puller := &Puller{Options: options, reader: git.Reader{Notes: options.Notes}}
+	puller := NewPuller(options)
 	puller.begin()
 	destinations := group(deliveries, puller)
 	each(destinations, func(d destination) { d.recognize(ctx) })

@@ -33,9 +33,15 @@ type Puller struct {
 	reader git.Reader
 	// branches holds a function that fetches once for each [location.BranchKey], and layouts an *oci.Batch for each folder.
 	branches, layouts sync.Map
+	peeks             memo.Value[location.BranchKey, *git.Snapshot]
 	mutexes           memo.Value[*git.Snapshot, *sync.Mutex]
 	began             time.Time
 	beganOnce         sync.Once
+}
+
+// NewPuller returns a Puller that notes what it pulls in options.Notes, for [Puller.KnownSum].
+func NewPuller(options Options) *Puller {
+	return &Puller{Options: options, reader: git.Reader{Notes: options.Notes}}
 }
 
 // begin returns the time of its first call, which must come before any target is read.
@@ -46,7 +52,7 @@ func (p *Puller) begin() time.Time {
 
 // Pull is like the function [Pull].
 func (p *Puller) Pull(ctx context.Context, from Location) (*tree.Tree, error) {
-	files, err := p.fetch(ctx, from)
+	id, files, err := p.fetch(ctx, from)
 	if errors.Is(err, guard.ErrNotFound) {
 		return nil, &NotFoundError{from}
 	}
@@ -57,24 +63,58 @@ func (p *Puller) Pull(ctx context.Context, from Location) (*tree.Tree, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot pull %s: %w", from, err)
 	}
+	p.Options.Notes.LearnPulled(id, t)
 	return t, nil
 }
 
-func (p *Puller) fetch(ctx context.Context, from Location) ([]tree.File, error) {
+// KnownSum returns the [tree.Tree.Sum] of what [Puller.Pull] would give, if an earlier run has pulled or published the same
+// folder or artifact. Otherwise it returns "". It reads none of the tree's files.
+func (p *Puller) KnownSum(ctx context.Context, from Location) string {
 	if from.Kind() != location.KindGit {
-		return oci.Files(ctx, from, p.ociOptions(from))
+		return p.Options.Notes.Pulled(oci.Peek(ctx, from, p.ociOptions(from)))
+	}
+	if p.Options.OCI.VerifyWith != nil || from.Commit() != "" {
+		return ""
+	}
+	if head := p.peek(ctx, from); head != nil {
+		return p.Options.Notes.Pulled(head.FolderID(from.Path()))
+	}
+	return ""
+}
+
+// peek downloads only a branch that trees share, which a pull then need not. It leaves any failure for the pull to report.
+func (p *Puller) peek(ctx context.Context, from Location) *git.Snapshot {
+	if from.Path() == "" {
+		head, _ := p.reader.Peek(ctx, from)
+		return head
+	}
+	return p.peeks.Get(from.BranchKey(), func() *git.Snapshot {
+		head, err := p.reader.Peek(ctx, from)
+		if err != nil {
+			head, _ = p.snapshot(ctx, from)
+		}
+		return head
+	})
+}
+
+// fetch also returns the id of the git tree or the artifact that holds the files, or "".
+func (p *Puller) fetch(ctx context.Context, from Location) (id string, files []tree.File, err error) {
+	if from.Kind() != location.KindGit {
+		return oci.Pull(ctx, from, p.ociOptions(from))
 	}
 	if p.Options.OCI.VerifyWith != nil {
-		return nil, errors.New("a cosign key verifies only OCI artifacts: check a commit with `git verify-commit`, and pull without --key")
+		return "", nil, errors.New("a cosign key verifies only OCI artifacts: check a commit with `git verify-commit`, and pull without --key")
 	}
 	snapshot, err := p.snapshot(ctx, from)
 	if err != nil {
-		return nil, err
+		return "", nil, err
 	}
 	if from.Commit() != "" {
-		return snapshot.FilesAt(ctx, from.Commit(), from.Path())
+		files, err = snapshot.FilesAt(ctx, from.Commit(), from.Path())
+		return "", files, err
 	}
-	return snapshot.Files(from.Path())
+	files, err = snapshot.Files(from.Path())
+	return snapshot.FolderID(from.Path()), files, err
 }
 
 func (p *Puller) ociOptions(from Location) oci.Options {
@@ -88,7 +128,13 @@ func (p *Puller) ociOptions(from Location) oci.Options {
 
 func (p *Puller) snapshot(ctx context.Context, from Location) (*git.Snapshot, error) {
 	p.begin()
-	fetch := sync.OnceValues(func() (*git.Snapshot, error) { return p.reader.Fetch(ctx, from) })
+	fetch := sync.OnceValues(func() (*git.Snapshot, error) {
+		head, err := p.reader.Fetch(ctx, from)
+		if err == nil {
+			head.KeepOutline()
+		}
+		return head, err
+	})
 	// A tree at the root has the branch to itself.
 	if from.Path() == "" {
 		return fetch()

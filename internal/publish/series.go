@@ -33,7 +33,7 @@ func (s Series) Read(ctx context.Context, environment string) (*tree.Tree, error
 
 // stored returns an environment's tree without verifying it, or nil if the location holds none of that environment.
 func (p *Puller) stored(ctx context.Context, at Location, environment string) (*tree.Tree, error) {
-	files, err := p.fetch(ctx, at)
+	_, files, err := p.fetch(ctx, at)
 	if errors.Is(err, guard.ErrNotFound) {
 		return nil, nil
 	}

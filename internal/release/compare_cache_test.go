@@ -42,13 +42,8 @@ func (s shop) compareCached(against string) (release.Comparison, []string) {
 	return got, renderedAfresh(got.Outcome)
 }
 
-func renderedAfresh(outcome fleet.Outcome) (names []string) {
-	for _, summary := range outcome.Trees {
-		if !summary.Cached {
-			names = append(names, summary.Name)
-		}
-	}
-	return names
+func renderedAfresh(outcome fleet.Outcome) []string {
+	return rendered(release.Published{Outcome: outcome})
 }
 
 // lockEveryBase makes today's render the base of each kind that it returns.
@@ -129,4 +124,28 @@ func TestCheckUpgradeIsCachedApartFromAPlainCheck(t *testing.T) {
 		require.Len(t, upgrade.Trees, 3)
 		assert.Empty(t, renderedAfresh(upgrade.Outcome), base)
 	}
+}
+
+func TestAPublishedTreeThatWasSeenIsNotPulled(t *testing.T) {
+	forEachKindOfTarget(t, func(s *site, _ release.Published) {
+		compare := func() (statuses, int) {
+			s.requests = nil
+			comparison, err := release.Compare(s.Context(), release.CompareRequest{Fleet: s.open(), Against: "published"})
+			require.NoError(s, err)
+			return statusesOf(comparison), s.asked("/git-upload-pack") + s.asked("/blobs/")
+		}
+		got, downloads := compare()
+		assert.Equal(s, statuses{"dev": diff.Unchanged, "prod": diff.Unchanged}, got)
+		assert.Zero(s, downloads)
+
+		// Somebody with another cache publishes another tree.
+		s.deploy("prod", "web", "2")
+		s.publish("prod")
+		s.deploy("prod", "web", "1")
+		for range 2 {
+			got, downloads = compare()
+			assert.Equal(s, statuses{"dev": diff.Unchanged, "prod": diff.Changed}, got)
+		}
+		assert.Zero(s, downloads)
+	})
 }

@@ -4,15 +4,12 @@ package baseline
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"sluice.dev/sluice/internal/fleet"
-	"sluice.dev/sluice/internal/fleet/targets"
 	"sluice.dev/sluice/internal/project"
 	"sluice.dev/sluice/internal/publish"
 	"sluice.dev/sluice/internal/tree"
@@ -46,10 +43,7 @@ func (b Base) Close() {
 
 // before is Tree, or else the tree under the environment's earlier name.
 func (b Base) before(ctx context.Context, name string) (*tree.Tree, error) {
-	if err := b.fleet.Project.Load(); err != nil {
-		return nil, err
-	}
-	env, err := b.fleet.Project.Environment(name)
+	env, err := environmentOf(b.fleet, name)
 	if err != nil {
 		return nil, err
 	}
@@ -58,6 +52,14 @@ func (b Base) before(ctx context.Context, name string) (*tree.Tree, error) {
 		return earlier, err
 	}
 	return b.Tree(ctx, &project.Environment{Name: env.Delivery.RenamedFrom})
+}
+
+// environmentOf loads the project, which a fleet that the cache has listed may not have done.
+func environmentOf(f *fleet.Fleet, name string) (*project.Environment, error) {
+	if err := f.Project.Load(); err != nil {
+		return nil, err
+	}
+	return f.Project.Environment(name)
 }
 
 type treeFunc = func(context.Context, *project.Environment) (*tree.Tree, error)
@@ -76,7 +78,7 @@ func open(ctx context.Context, f *fleet.Fleet, base string, options publish.Opti
 		sibling, err := render(name)
 		return Base{Sibling: name, Tree: func(context.Context, *project.Environment) (*tree.Tree, error) { return sibling, nil }}, err
 	case base == "published":
-		return Base{Tree: published(f.Project.Root, options)}, nil
+		return published(f, options), nil
 	case isLocation(base):
 		return at(ctx, base, options)
 	case strings.HasPrefix(base, "git:"):
@@ -116,35 +118,6 @@ func Files(dir string) Base {
 			return tree.Environments(dir, except)
 		},
 	}
-}
-
-// published is what the first of an environment's targets that holds a tree has now.
-func published(root string, options publish.Options) treeFunc {
-	puller := &publish.Puller{Options: options}
-	return func(ctx context.Context, env *project.Environment) (*tree.Tree, error) {
-		targets, _, err := targets.Of(root, env, targets.Override{})
-		if err != nil {
-			return nil, err
-		}
-		for _, target := range slices.Concat(targets, formerTargets(env, targets)) {
-			pulled, err := puller.Pull(ctx, target)
-			if _, absent := errors.AsType[*publish.NotFoundError](err); !absent {
-				return ofEnvironment(env, pulled, err)
-			}
-		}
-		return nil, nil
-	}
-}
-
-// formerTargets returns where env's earlier name would have put its tree.
-func formerTargets(env *project.Environment, targets []publish.Location) []publish.Location {
-	var former []publish.Location
-	for _, target := range targets {
-		if pattern, named := target.Pattern(env.Name); named && env.Delivery.RenamedFrom != "" {
-			former = append(former, pattern.For(env.Delivery.RenamedFrom))
-		}
-	}
-	return former
 }
 
 func at(ctx context.Context, text string, options publish.Options) (Base, error) {

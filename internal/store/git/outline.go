@@ -25,7 +25,10 @@ const (
 	maxOutline = 50_000
 )
 
-var errLargeOutline = errors.New("the branch has too many folders")
+var (
+	errLargeOutline = errors.New("the branch has too many folders")
+	errNoOutline    = errors.New("the branch's head has not been seen before")
+)
 
 // An outlineObject is a git object as the cache keeps it.
 type outlineObject struct {
@@ -35,6 +38,15 @@ type outlineObject struct {
 
 // Glance is [Reader.Fetch] that downloads nothing if an earlier run has seen the same head. See [Snapshot.IsOutline].
 func (r *Reader) Glance(ctx context.Context, at location.Location) (*Snapshot, error) {
+	return r.glance(ctx, at, fetchAdvertised)
+}
+
+// Peek is [Reader.Glance] that fails where that would download.
+func (r *Reader) Peek(ctx context.Context, at location.Location) (*Snapshot, error) {
+	return r.glance(ctx, at, func(context.Context, *server) (connection, error) { return nil, errNoOutline })
+}
+
+func (r *Reader) glance(ctx context.Context, at location.Location, download dialer) (*Snapshot, error) {
 	return open(ctx, r.serverFor(at), func(ctx context.Context, s *server) (connection, error) {
 		advertised, err := advertisedRemote(ctx, s)
 		if err != nil {
@@ -43,7 +55,7 @@ func (r *Reader) Glance(ctx context.Context, at location.Location) (*Snapshot, e
 		if advertised.recallOutline() {
 			return advertised, nil
 		}
-		return fetchAdvertised(ctx, s)
+		return download(ctx, s)
 	})
 }
 

@@ -24,6 +24,15 @@ func (s *Snapshot) Holds(dir string, want tree.Marker, sum string) bool {
 	return err == nil && tree.MarkerSum(text) == sum && marker.Environment == want.Environment && marker.Digest == want.Digest
 }
 
+// FolderID returns the id of a folder's tree object, or "" if there is none that could hold a tree.
+func (s *Snapshot) FolderID(dir string) string {
+	id, err := s.descend(dir)
+	if err != nil || id.IsZero() {
+		return ""
+	}
+	return id.String()
+}
+
 // Learn tells [Snapshot.Holds] of a folder that an update would not change. [Publish] and [Propose] do so for their own updates.
 func (s *Snapshot) Learn(update Update) {
 	replaced, _, err := s.divide(update)

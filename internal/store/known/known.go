@@ -15,7 +15,10 @@ type Cache interface {
 // Notes are what earlier runs saw at targets. The zero Notes know nothing, and keep nothing.
 type Notes struct{ Cache Cache }
 
-const holdsKind = "holds"
+const (
+	holdsKind  = "holds"
+	pulledKind = "pulled"
+)
 
 // Holds reports whether the git tree or the artifact with an id was seen to hold exactly the tree of a [tree.Tree.Sum].
 func (n Notes) Holds(id, sum string) bool {
@@ -28,4 +31,19 @@ func (n Notes) Learn(id string, t *tree.Tree) {
 	if sum := t.Sum(); n.Cache != nil && !n.Holds(id, sum) {
 		n.Cache.Keep(sum, holdsKind, id)
 	}
+}
+
+// LearnPulled notes that a pull of an id gave t. That says less than [Notes.Learn]: a publish of t might still have something to repair.
+func (n Notes) LearnPulled(id string, t *tree.Tree) {
+	if sum := t.Sum(); n.Cache != nil && id != "" && n.Pulled(id) != sum {
+		n.Cache.Keep(sum, pulledKind, id)
+	}
+}
+
+// Pulled returns the [tree.Tree.Sum] of what a pull of an id gives, or "" if that is not known.
+func (n Notes) Pulled(id string) (sum string) {
+	if n.Cache != nil && id != "" && !n.Cache.Recall(&sum, holdsKind, id) {
+		n.Cache.Recall(&sum, pulledKind, id)
+	}
+	return sum
 }

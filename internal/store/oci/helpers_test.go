@@ -98,7 +98,7 @@ func mustPublish(t *testing.T, to location.Location, content, revision string, o
 
 func requireHolds(t *testing.T, at location.Location, content string, options Options) {
 	t.Helper()
-	files, err := Files(t.Context(), at, options)
+	_, files, err := Pull(t.Context(), at, options)
 	require.NoError(t, err)
 	require.Equal(t, sample(content).Files, files)
 }

@@ -70,24 +70,37 @@ func storeAt(at location.Location, options Options) (store, error) {
 	return connect(at.Address(), options, options.transport())
 }
 
-// Files returns the files of the artifact at a location. It checks the signature and the blobs' digests, but not the tree's.
-func Files(ctx context.Context, at location.Location, options Options) ([]tree.File, error) {
-	s, err := storeAt(at, options)
+// Pull returns the files of the artifact at a location. It checks the signature and the blobs' digests, but not the tree's.
+// The digest is that of its manifest.
+func Pull(ctx context.Context, at location.Location, options Options) (digest string, _ []tree.File, _ error) {
+	s, manifest, err := verifiedManifest(ctx, at, options)
 	if err != nil {
-		return nil, err
-	}
-	manifest, err := s.manifest(ctx, cmp.Or(at.Digest(), at.Tag()))
-	if err != nil {
-		return nil, err
-	}
-	// The signature comes first, so that a stranger's archive is never opened.
-	if options.VerifyWith != nil {
-		if err := verify(ctx, s, manifest.digest(), options.VerifyWith); err != nil {
-			return nil, err
-		}
+		return "", nil, err
 	}
 	files, _, err := download(ctx, s, manifest)
-	return files, err
+	return manifest.digest(), files, err
+}
+
+// Peek is [Pull] without the download. It returns "" where that is known to fail.
+func Peek(ctx context.Context, at location.Location, options Options) (digest string) {
+	s, manifest, err := verifiedManifest(ctx, at, options)
+	if err != nil || at.Kind() == location.KindLayout && !hasLayer(ctx, s, manifest) {
+		return ""
+	}
+	return manifest.digest()
+}
+
+// verifiedManifest checks the signature, if the options ask for one, so that a stranger's archive is never opened.
+func verifiedManifest(ctx context.Context, at location.Location, options Options) (store, blob, error) {
+	s, err := storeAt(at, options)
+	if err != nil {
+		return nil, blob{}, err
+	}
+	manifest, err := s.manifest(ctx, cmp.Or(at.Digest(), at.Tag()))
+	if err == nil && options.VerifyWith != nil {
+		err = verify(ctx, s, manifest.digest(), options.VerifyWith)
+	}
+	return s, manifest, err
 }
 
 // download reads a manifest's one layer. Content of the wrong shape is a [guard.Refusal]; a failure to read it is not.

@@ -23,7 +23,7 @@ func TestSignaturesAreAppendedOnce(t *testing.T) {
 		assert.Len(t, layers, 2)
 		requireHolds(t, at, "a", Options{VerifyWith: first.Public()})
 		requireHolds(t, at, "a", Options{VerifyWith: second.Public()})
-		_, err = Files(t.Context(), at, Options{VerifyWith: newKey(t).Public()})
+		_, _, err = Pull(t.Context(), at, Options{VerifyWith: newKey(t).Public()})
 		require.ErrorIs(t, err, cosign.ErrOtherKey)
 	})
 }
@@ -32,11 +32,11 @@ func TestASignatureDoesNotCarryOverToAnotherArtifact(t *testing.T) {
 	inEachStore(t, func(t *testing.T, at location.Location, s store) {
 		key := newKey(t)
 		signed, unsigned := mustPublish(t, at, "a", "", Options{SignWith: key}), mustPublish(t, at, "b", "", Options{})
-		_, err := Files(t.Context(), at, Options{VerifyWith: key.Public()})
+		_, _, err := Pull(t.Context(), at, Options{VerifyWith: key.Public()})
 		require.ErrorIs(t, err, errUnsigned)
 
 		require.NoError(t, s.tag(t.Context(), signatureTag(unsigned.Digest), manifestAt(t, s, signatureTag(signed.Digest))))
-		_, err = Files(t.Context(), at, Options{VerifyWith: key.Public()})
+		_, _, err = Pull(t.Context(), at, Options{VerifyWith: key.Public()})
 		require.ErrorContains(t, err, "made for another artifact")
 	})
 }
