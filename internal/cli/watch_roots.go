@@ -45,7 +45,7 @@ func (a *app) watchedRoots(cmd *cobra.Command, environments []string) (func() []
 		skipped := append(cacheFolders(), golden, filepath.Join(root, "hydrated"), filepath.Join(root, "dist"))
 		var roots []watch.Root
 		if base != "" && baseline.IsFolder(base) {
-			roots = baseRoots(watch.Resolve(base), environments)
+			roots = append(roots, baseRoot(watch.Resolve(base), environments))
 			skipped = append(skipped, realPath(base))
 		}
 		written := realPath(out)
@@ -56,25 +56,24 @@ func (a *app) watchedRoots(cmd *cobra.Command, environments []string) (func() []
 	}, nil
 }
 
-// baseRoots covers a folder of trees, or the named ones in it. Of very many trees it takes only the top, where the marker
+// baseRoot covers a folder of trees, or the named ones in it. Of very many trees it takes only the top, where the marker
 // changes with any file that Sluice or git replaces. So it does on Windows, where a watch inside a tree would block its replacement.
-func baseRoots(base string, environments []string) []watch.Root {
+func baseRoot(base string, environments []string) watch.Root {
 	entries, _ := os.ReadDir(base) // A round reports a base that cannot be read.
-	isOneTree := slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == tree.MarkerName })
-	root := watch.Root{Path: base, Skip: func(path string) bool { return tree.IsWorkspace(filepath.Base(path)) }}
-	trees := len(entries)
-	if len(environments) > 0 && !isOneTree {
-		trees = len(environments)
-		isWorkspace := root.Skip
-		folder := realPath(base)
-		root.Skip = func(path string) bool {
-			return isWorkspace(path) || filepath.Dir(path) == folder && !slices.Contains(environments, filepath.Base(path))
-		}
+	trees := cmp.Or(len(environments), len(entries))
+	if slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == tree.MarkerName }) {
+		trees = 1
+		environments = nil
 	}
-	if trees > mostTreesInFull && !isOneTree || runtime.GOOS == "windows" {
+	folder := realPath(base)
+	root := watch.Root{Path: base, Skip: func(path string) bool {
+		name := filepath.Base(path)
+		return filepath.Dir(path) == folder && (tree.IsWorkspace(name) || len(environments) > 0 && !slices.Contains(environments, name))
+	}}
+	if trees > mostTreesInFull || runtime.GOOS == "windows" {
 		root.Depth = 2
 	}
-	return []watch.Root{root}
+	return root
 }
 
 // manifestRoots is watchedRoots for -f.

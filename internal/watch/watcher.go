@@ -179,8 +179,9 @@ func (w *Watcher) look() {
 	// One that was deleted and made anew may have the same inode, but is not on the list.
 	watched := map[string]bool{}
 	for _, folder := range w.notifier.WatchList() {
-		watched[folder] = os.SameFile(earlier.folders[folder], w.latest.folders[folder])
-		if !watched[folder] {
+		if os.SameFile(earlier.folders[folder], w.latest.folders[folder]) {
+			watched[folder] = true
+		} else {
 			_ = w.notifier.Remove(folder) // It fails only if the watch has gone already.
 		}
 	}
@@ -194,12 +195,11 @@ func (w *Watcher) look() {
 		case err != nil:
 			w.Close()
 			w.options.Polling(explain(err, len(w.latest.folders)))
-			w.unsettled = false
 			return
-		default:
-			w.unsettled = true
 		}
 	}
+	// A folder that is mounted at two paths has one watch, so adding the second is no news.
+	w.unsettled = len(w.notifier.WatchList()) > len(watched)
 }
 
 func (w *Watcher) isOutput(path string, info fs.FileInfo) bool {
