@@ -8,6 +8,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"sync"
 
 	"helm.sh/helm/v4/pkg/chart/loader/archive"
 	chart "helm.sh/helm/v4/pkg/chart/v2"
@@ -45,8 +46,8 @@ type Chart struct {
 	shared   *Shared
 	schemas  memo.Values[*byte, compiledSchema, error]
 	apiTests memo.Value[string, doc.Pos]
-	// inTemplates says whether any template holds a text.
-	inTemplates memo.Value[string, bool]
+	// readsAPIs reports whether any template names the cluster's APIs.
+	readsAPIs func() bool
 }
 
 // A file has a name within its chart, and another in positions.
@@ -63,6 +64,7 @@ func Open(store Store, name string, shared *Shared) (*Chart, findings.List) {
 		return nil, placed(err, doc.Pos{})
 	}
 	c := &Chart{files: read.files, shown: map[*byte]string{}, loaded: read.loaded, shared: shared}
+	c.readsAPIs = sync.OnceValue(c.namesCapability)
 	for _, f := range c.files {
 		if len(f.data) > 0 {
 			c.shown[identity(f.data)] = f.shown

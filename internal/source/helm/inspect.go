@@ -67,10 +67,8 @@ func (c *Chart) APITest(apis []string) (api string, pos doc.Pos) {
 	return "", doc.Pos{}
 }
 
-func (c *Chart) readsAPIs() bool {
-	return c.inTemplates.Get(capability, func() bool {
-		return slices.ContainsFunc(c.files, func(f file) bool { return isTemplate(f) && bytes.Contains(f.data, []byte(capability)) })
-	})
+func (c *Chart) namesCapability() bool {
+	return slices.ContainsFunc(c.files, func(f file) bool { return isTemplate(f) && bytes.Contains(f.data, []byte(capability)) })
 }
 
 // findAPITest prefers the line of the test itself. Some charts pass the name to it from a helper or a value.
