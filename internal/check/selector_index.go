@@ -29,16 +29,16 @@ type labelGroup[T any] struct {
 type labelPair struct{ key, value string }
 
 func newLabelIndex[T namespaced](items []T, labelsOf func(T) *doc.Node) *labelIndex[T] {
-	index := &labelIndex[T]{everywhere: labelGroup[T]{items: items}, byNamespace: map[string]*labelGroup[T]{}, labelsOf: labelsOf}
+	x := &labelIndex[T]{everywhere: labelGroup[T]{items: items}, byNamespace: map[string]*labelGroup[T]{}, labelsOf: labelsOf}
 	for _, item := range items {
-		group := index.byNamespace[item.Namespace()]
+		group := x.byNamespace[item.Namespace()]
 		if group == nil {
 			group = &labelGroup[T]{}
-			index.byNamespace[item.Namespace()] = group
+			x.byNamespace[item.Namespace()] = group
 		}
 		group.items = append(group.items, item)
 	}
-	return index
+	return x
 }
 
 // in returns the items of a namespace. The caller must not change the slice.

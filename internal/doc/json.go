@@ -39,21 +39,35 @@ func (n *Node) AppendJSON(out []byte) []byte {
 }
 
 func appendJSONString(out []byte, text string) []byte {
-	const hex = "0123456789abcdef"
 	out = append(out, '"')
-	for _, r := range text {
-		switch {
-		case r == '"' || r == '\\':
-			out = append(out, '\\', byte(r))
-		case r == '\n':
-			out = append(out, '\\', 'n')
-		case r < ' ':
-			out = append(out, '\\', 'u', '0', '0', hex[r>>4], hex[r&0xf])
-		default:
-			out = utf8.AppendRune(out, r)
+	for {
+		plain := 0
+		for plain < len(text) && isPlainInJSON(text[plain]) {
+			plain++
 		}
+		out = append(out, text[:plain]...)
+		if plain == len(text) {
+			return append(out, '"')
+		}
+		r, size := utf8.DecodeRuneInString(text[plain:])
+		out = appendJSONRune(out, r)
+		text = text[plain+size:]
 	}
-	return append(out, '"')
+}
+
+func isPlainInJSON(c byte) bool { return ' ' <= c && c < utf8.RuneSelf && c != '"' && c != '\\' }
+
+func appendJSONRune(out []byte, r rune) []byte {
+	const hex = "0123456789abcdef"
+	switch {
+	case r == '"' || r == '\\':
+		return append(out, '\\', byte(r))
+	case r == '\n':
+		return append(out, '\\', 'n')
+	case r < ' ':
+		return append(out, '\\', 'u', '0', '0', hex[r>>4], hex[r&0xf])
+	}
+	return utf8.AppendRune(out, r)
 }
 
 // String returns n as compact JSON.

@@ -2,6 +2,8 @@ package custom
 
 import (
 	"maps"
+	"slices"
+	"strings"
 
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -101,19 +103,23 @@ func withRules(s schema.Structural, source *doc.Node) *schema.Structural {
 	return &s
 }
 
-// withAllRules returns a copy of s with the CEL rules of source at every level.
-func withAllRules(s *schema.Structural, source *doc.Node) *schema.Structural {
+// withTransitionRules returns a copy of s with the CEL rules of source that read oldSelf, at every level.
+// The others say the same of a resource whatever it was before, and each takes milliseconds to compile.
+func withTransitionRules(s *schema.Structural, source *doc.Node) *schema.Structural {
 	if s == nil {
 		return nil
 	}
 	ruled := withRules(*s, source)
-	ruled.Items = withAllRules(s.Items, source.Get("items"))
+	ruled.XValidations = slices.DeleteFunc(ruled.XValidations, func(rule apiextensionsv1.ValidationRule) bool {
+		return !strings.Contains(rule.Rule+rule.MessageExpression, "oldSelf")
+	})
+	ruled.Items = withTransitionRules(s.Items, source.Get("items"))
 	ruled.Properties = maps.Clone(s.Properties)
 	for key, property := range s.Properties {
-		ruled.Properties[key] = *withAllRules(&property, source.Get("properties", key))
+		ruled.Properties[key] = *withTransitionRules(&property, source.Get("properties", key))
 	}
 	if values := s.AdditionalProperties; values != nil {
-		ruled.AdditionalProperties = &schema.StructuralOrBool{Bool: values.Bool, Structural: withAllRules(values.Structural, source.Get("additionalProperties"))}
+		ruled.AdditionalProperties = &schema.StructuralOrBool{Bool: values.Bool, Structural: withTransitionRules(values.Structural, source.Get("additionalProperties"))}
 	}
 	return ruled
 }

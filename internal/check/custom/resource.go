@@ -29,8 +29,8 @@ type compiled struct {
 	values     validation.SchemaValidator
 	// rules holds the CEL rules of each field that a resource has used, as most fields never are.
 	rules memo.Value[*doc.Node, *cel.Validator]
-	// allRules compiles every rule at once, which comparing two releases needs. It returns nil if there are none.
-	allRules func() *cel.Validator
+	// transitionRules compiles every rule about oldSelf at once, which comparing two releases needs. It returns nil if there are none.
+	transitionRules func() *cel.Validator
 }
 
 // compile returns nil for a schema that the libraries refuse. A whole one describes a resource, and not just one field.
@@ -49,10 +49,10 @@ func compile(source *doc.Node, whole bool) *compiled {
 	if err != nil {
 		return nil
 	}
-	allRules := sync.OnceValue(func() *cel.Validator {
-		return cel.NewValidator(withAllRules(structural, source), whole, celconfig.PerCallLimit)
+	transitionRules := sync.OnceValue(func() *cel.Validator {
+		return cel.NewValidator(withTransitionRules(structural, source), whole, celconfig.PerCallLimit)
 	})
-	return &compiled{source: source, structural: structural, values: values, allRules: allRules}
+	return &compiled{source: source, structural: structural, values: values, transitionRules: transitionRules}
 }
 
 // check takes a resource through the steps that the API server does when it is created.

@@ -28,7 +28,7 @@ func (v *Validator) Transitions(before, after, crd *objects.Object) []Transition
 		return nil
 	}
 	c, _ := v.versionOf(after, crd)
-	if c == nil || c.allRules() == nil {
+	if c == nil || c.transitionRules() == nil {
 		return nil
 	}
 	stored := func(o *objects.Object) any {
@@ -41,7 +41,7 @@ func (v *Validator) Transitions(before, after, crd *objects.Object) []Transition
 	}
 	data := stored(after)
 	broken := func(old any) field.ErrorList {
-		errs, _ := c.allRules().Validate(context.Background(), nil, c.structural, data, old, celconfig.RuntimeCELCostBudget)
+		errs, _ := c.transitionRules().Validate(context.Background(), nil, c.structural, data, old, celconfig.RuntimeCELCostBudget)
 		return errs
 	}
 

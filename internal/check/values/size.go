@@ -69,7 +69,8 @@ func measureObject(root *doc.Node) jsonSize {
 }
 
 func measure(n *doc.Node) jsonSize {
-	text := n.AppendJSON(make([]byte, 0, weigh(n)))
+	weight := weigh(n)
+	text := n.AppendJSON(make([]byte, 0, weight+weight/8))
 	size := jsonSize{bytes: len(text)}
 	for _, escaped := range []string{"<", ">", "&"} {
 		size.escaped += bytes.Count(text, []byte(escaped))
