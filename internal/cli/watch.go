@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
@@ -93,6 +94,7 @@ func (a *app) watch(cmd *cobra.Command, environments []string) error {
 				return silentExit(exitCannotRun)
 			}
 			isAccepted = true
+			defer debug.FreeOSMemory() // The collector's relaxed pace would let old snapshots pile up.
 			return a.concludeRound(state, took)
 		},
 	}
