@@ -37,9 +37,11 @@ type delivery struct {
 	puller *Puller
 	head   *git.Snapshot
 
-	// previous is the digest of the tree that was last seen there, and files is how the new one differs from it.
-	previous string
-	files    []FileChange
+	// previous is the digest of the tree that was last seen there. Differing counts the files that the new one changes,
+	// and files lists them in a dry run.
+	previous  string
+	differing int
+	files     []FileChange
 
 	// ledger and seen are what was last read at the target, and storedRevision is the one in its artifact.
 	ledger         *ledger.Ledger
@@ -80,11 +82,16 @@ func (d *delivery) admit(ctx context.Context, now contents) (err error) {
 		}
 	}
 	d.previous = stored.Digest
+	var files []FileChange
 	if !d.isRecalled() {
-		d.files = changes(stored, d.tree.Load())
+		files = changes(stored, d.tree.Load())
+	}
+	d.differing = len(files)
+	if d.puller.Options.DryRun {
+		d.files = files
 	}
 	held := Held{
-		Target: d.to, Changes: len(d.files) > 0, Recorded: d.needsLedger(), Candidate: d.step.Candidate,
+		Target: d.to, Changes: d.differing > 0, Recorded: d.needsLedger(), Candidate: d.step.Candidate,
 		Revision: func() (string, error) { return d.publishedRevision(now.revision) },
 	}
 	if d.isRecalled() || len(now.files) > 0 {
@@ -176,13 +183,13 @@ func (d *delivery) result(dryRun bool) Result {
 		result.Status = Candidate
 	case d.isOvertaken():
 		result.Reason = "a later release reached it first"
-	case d.proposes() && !dryRun && len(d.files) > 0:
+	case d.proposes() && !dryRun && d.differing > 0:
 		result.Status = Proposed
 	case d.changed:
 		result.Status = Published
 	case dryRun && d.previous == "":
 		result.Status = New
-	case dryRun && len(d.files) > 0:
+	case dryRun && d.differing > 0:
 		result.Status = Changed
 	}
 	if dryRun && d.err == nil && d.moves() {
@@ -192,7 +199,7 @@ func (d *delivery) result(dryRun bool) Result {
 		result.Revision = d.step.Release.Revision
 	}
 	if d.proposes() && d.err == nil && d.moves() {
-		result.Proposal = &Proposal{Repository: d.to.Address(), LiveBranch: d.to.Branch(), Branch: d.step.ProposeIn, Differs: len(d.files) > 0, Base: d.base}
+		result.Proposal = &Proposal{Repository: d.to.Address(), LiveBranch: d.to.Branch(), Branch: d.step.ProposeIn, Differs: d.differing > 0, Base: d.base}
 	}
 	warnings := []string{result.Warning, d.warning, d.undoesRestore()}
 	result.Warning = strings.Join(slices.DeleteFunc(warnings, func(w string) bool { return w == "" }), " ")

@@ -170,8 +170,8 @@ func admitOnBranch(ctx context.Context, d *delivery, head *git.Snapshot) error {
 func stock(ctx context.Context, deliveries []*delivery) {
 	var coming []git.Coming
 	for _, d := range deliveries {
-		if d.head != nil && d.err == nil && len(d.files) > 0 && (d.moves() || d.step.Candidate) {
-			coming = append(coming, git.Coming{Base: d.head, Tree: d.tree, Changes: len(d.files)})
+		if d.head != nil && d.err == nil && d.differing > 0 && (d.moves() || d.step.Candidate) {
+			coming = append(coming, git.Coming{Base: d.head, Tree: d.tree, Changes: d.differing})
 		}
 	}
 	git.Stock(ctx, coming)
@@ -207,7 +207,7 @@ func (b *branchDestination) learn() {
 		b.base.KeepOutline()
 	}
 	for _, d := range b.deliveries {
-		if d.err == nil && !d.isRecalled() && !d.moves() && len(d.files) == 0 {
+		if d.err == nil && !d.isRecalled() && !d.moves() && d.differing == 0 {
 			b.base.Learn(git.Update{Path: d.to.Path(), Tree: d.tree.Load()})
 		}
 	}

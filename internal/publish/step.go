@@ -180,7 +180,7 @@ func (d *delivery) arrivalEdit() func(*ledger.Ledger) {
 		if arrival.Via == ledger.Rollback {
 			l.StartRollback(d.previous, arrival.Release)
 		}
-		if d.proposes() && len(d.files) > 0 {
+		if d.proposes() && d.differing > 0 {
 			arrival.Commit = d.commit
 			l.Propose(arrival)
 			return

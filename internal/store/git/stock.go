@@ -14,7 +14,7 @@ import (
 )
 
 // stockBytes is about how much of the trees is in memory at once, and goes in one pack.
-const stockBytes = 16 << 20
+const stockBytes = 8 << 20
 
 // Coming is a tree that is about to be committed on a branch, or beside it.
 type Coming struct {
