@@ -6,7 +6,6 @@ import (
 	"errors"
 	"slices"
 	"sync"
-	"sync/atomic"
 
 	"sluice.dev/sluice/internal/check"
 	"sluice.dev/sluice/internal/findings"
@@ -19,9 +18,6 @@ import (
 	"sluice.dev/sluice/internal/watchdog"
 )
 
-// keptObjects is how many objects stay in memory for the gates, at about a kilobyte each. The trees of any more are compressed.
-const keptObjects = 20_000
-
 // errRender says that an environment which the cache took for sound has an error finding.
 var errRender = errors.New("an environment did not render")
 
@@ -31,7 +27,7 @@ type renders struct {
 	options     render.Options
 	renderAgain fleet.RenderFunc
 	checker     check.Checker
-	objects     atomic.Int64
+	memory      objectMemory
 	awaited     func() map[string]bool
 
 	// all and outcomes have an element for each of the fleet's names, and outcome is the sum.
@@ -126,15 +122,14 @@ func (r *renders) fresh(ctx context.Context, one *fleet.Rendered) (gatedTree, er
 		return gatedTree{}, err
 	}
 	t := built.Lazy()
-	isFull := r.objects.Add(int64(one.Objects)) > keptObjects
-	if isFull {
+	if r.memory.add(one.Objects) {
 		t = built.Compressed()
 	}
 	g := gate.New(&r.checker, result, t)
 	// Somebody else's program runs only once.
-	if isFull && !result.RanExec {
+	if !result.RanExec {
 		name := one.Name
-		g.Forget(func() (*render.Result, error) { return renderAlone(ctx, r.renderAgain, name) })
+		r.memory.keep(func() { g.Forget(func() (*render.Result, error) { return renderAlone(ctx, r.renderAgain, name) }) })
 	}
 	return r.place(one, result.Environment, t, g)
 }

@@ -58,6 +58,8 @@ func Recalled(env *project.Environment, next tree.Marker) *Gate {
 // Forget lets go of the rendered objects, which take far more memory than their tree. If a target holds another tree,
 // the gate calls again for them, and refuses unless they still give the tree that is being published.
 func (g *Gate) Forget(again func() (*render.Result, error)) {
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
 	g.result = func() (*render.Result, error) {
 		result, err := again()
 		if err != nil {
