@@ -104,8 +104,13 @@ var kindsOfTarget = map[string]func(s *site, name string) string{
 	"a shared local branch":  func(s *site, name string) string { return sharedBranch(s.repository, name) },
 	"a served branch":        func(s *site, name string) string { return ownBranch(s.gitURL, name) },
 	"a shared served branch": func(s *site, name string) string { return sharedBranch(s.gitURL, name) },
-	"a registry":             (*site).inRegistry,
-	"dist":                   func(*site, string) string { return "" },
+	// Git itself is then the server, over the protocol of SSH.
+	"a branch with a reflog": func(s *site, name string) string {
+		s.git("config", "core.logAllRefUpdates", "true")
+		return ownBranch(s.repository, name)
+	},
+	"a registry": (*site).inRegistry,
+	"dist":       func(*site, string) string { return "" },
 }
 
 // forEachKindOfTarget runs a test on a site where dev and prod are published.

@@ -302,14 +302,24 @@ func TestACandidateThatTheLedgerLacksIsRendered(t *testing.T) {
 	s.delivery.Options.Source.Revision = "second"
 	require.Empty(t, rendered(s.send()))
 
-	s.git("update-ref", "-d", "refs/sluice/hydrated/prod")
-	again := s.send()
-	assert.Equal(t, []string{"prod"}, rendered(again))
-	state, err := new(publish.Puller).State(t.Context(), again.Targets[1].Location, "prod", "")
-	require.NoError(t, err)
-	require.Len(t, state.Ledger.Candidates, 1)
-	_, err = state.Candidate(t.Context(), state.Ledger.Candidates[0])
-	assert.NoError(t, err)
+	dropLedger := func() { s.git("update-ref", "-d", "refs/sluice/hydrated/prod") }
+	assertRestored := func() {
+		again := s.send()
+		assert.Equal(t, []string{"prod"}, rendered(again))
+		state, err := new(publish.Puller).State(t.Context(), again.Targets[1].Location, "prod", "")
+		require.NoError(t, err)
+		require.Len(t, state.Ledger.Candidates, 1)
+		_, err = state.Candidate(t.Context(), state.Ledger.Candidates[0])
+		require.NoError(t, err)
+	}
+	dropLedger()
+	assertRestored()
+
+	s.delivery.Options.Source.Revision = "third"
+	s.mutex.Lock()
+	s.beforePush = dropLedger
+	s.mutex.Unlock()
+	assertRestored()
 }
 
 func TestAStrandedTreeIsFoundWithNothingRendered(t *testing.T) {

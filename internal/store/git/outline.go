@@ -152,8 +152,8 @@ type overlay struct {
 
 func withObjects(store storer.EncodedObjectStorer, added []rawObject) overlay {
 	o := overlay{store, make(map[plumbing.Hash]rawObject, len(added))}
-	for _, object := range added {
-		o.added[object.hash] = object
+	for _, raw := range added {
+		o.added[raw.hash] = raw
 	}
 	return o
 }
