@@ -50,21 +50,13 @@ func (r *Rendered) load(ctx context.Context) error {
 
 // Tree returns the environment's files. If the cache does not have them, it renders them again.
 func (r *Rendered) Tree(ctx context.Context) (*tree.Tree, error) {
-	if stored, err := r.CachedTree(); stored != nil || err != nil {
-		return stored, err
-	}
-	_, built, err := r.Result(ctx)
-	return built, err
-}
-
-// CachedTree is [Rendered.Tree] that never renders. It is nil unless the environment and its files both come from the cache.
-func (r *Rendered) CachedTree() (*tree.Tree, error) {
 	if r.Cached {
 		if packed, found := r.cache.store.Get(r.cache.key("tree", r.sum)); found {
 			return tree.Unpack(packed)
 		}
 	}
-	return nil, nil
+	_, built, err := r.Result(ctx)
+	return built, err
 }
 
 // Result returns the objects and their tree. The cache has no objects, so it renders a cached environment again.

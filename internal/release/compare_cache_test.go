@@ -138,6 +138,11 @@ func TestAPublishedTreeThatWasSeenIsNotPulled(t *testing.T) {
 		assert.Equal(s, statuses{"dev": diff.Unchanged, "prod": diff.Unchanged}, got)
 		assert.Zero(s, downloads)
 
+		s.deploy("prod", "web", "3")
+		got, downloads = compare()
+		assert.Equal(s, statuses{"dev": diff.Unchanged, "prod": diff.Changed}, got)
+		assert.Zero(s, downloads, "the cache has the published files")
+
 		// Somebody with another cache publishes another tree.
 		s.deploy("prod", "web", "2")
 		s.publish("prod")
@@ -148,4 +153,14 @@ func TestAPublishedTreeThatWasSeenIsNotPulled(t *testing.T) {
 		}
 		assert.Zero(s, downloads)
 	})
+}
+
+func TestACachedTreeOfAnotherEnvironmentIsNoBase(t *testing.T) {
+	s := newShop(t)
+	s.lockGolden()
+	s.compareCached("")
+	require.NoError(t, os.RemoveAll(filepath.Join(s.root, "golden", "prod")))
+	require.NoError(t, os.CopyFS(filepath.Join(s.root, "golden", "prod"), os.DirFS(filepath.Join(s.root, "golden", "dev"))))
+	_, err := release.Compare(t.Context(), s.cachedRequest(""))
+	assert.ErrorContains(t, err, "belongs to the environment dev")
 }

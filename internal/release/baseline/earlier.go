@@ -9,6 +9,9 @@ import (
 	"sluice.dev/sluice/internal/tree"
 )
 
+// gitTreeNote gives the [tree.Tree.Version] of the files in a tree object, by its id.
+const gitTreeNote = "git tree"
+
 // An Earlier is what a base has of one environment, under its name or else its former one. It is a [fleet.Baseline].
 type Earlier struct {
 	fleet   *fleet.Fleet
@@ -22,6 +25,9 @@ type Earlier struct {
 func (b Base) Of(ctx context.Context, name string) *Earlier {
 	e := &Earlier{fleet: b.fleet}
 	e.read = sync.OnceValues(func() (*tree.Tree, error) {
+		if recalled := e.recall(name); recalled != nil {
+			return recalled, nil
+		}
 		earlier, err := b.before(ctx, name)
 		if e.version != "" && !e.wasPromised(earlier, name) {
 			e.version = ""
@@ -48,6 +54,19 @@ func (b Base) Of(ctx context.Context, name string) *Earlier {
 	return e
 }
 
+// recall returns the earlier tree if it is a render that the cache still has, which is one file to read. Otherwise it returns nil.
+func (e *Earlier) recall(name string) *tree.Tree {
+	sum := e.version
+	if sum == "" || e.isGitID && !e.fleet.Recall(&sum, gitTreeNote, e.version) {
+		return nil
+	}
+	recalled := e.fleet.RecallTree(sum)
+	if recalled == nil || recalled.Environment != name || recalled.Version() != sum {
+		return nil
+	}
+	return recalled
+}
+
 // wasPromised reports whether the tree that was read is the one of e's version. A folder may be edited in between.
 func (e *Earlier) wasPromised(earlier *tree.Tree, name string) bool {
 	if earlier == nil {
@@ -71,22 +90,18 @@ func (e *Earlier) Equals(r *fleet.Rendered) bool {
 	if id == "" || !e.isGitID {
 		return id != "" && id == r.Sum()
 	}
-	if !r.Cached {
-		return false
-	}
-	const kind = "git tree"
 	var version string
-	if e.fleet.Recall(&version, kind, id) {
+	if e.fleet.Recall(&version, gitTreeNote, id) {
 		return version == r.Sum()
 	}
 	// Hashing the cached files takes a fraction of the time that git needs to read its own.
-	if stored, err := r.CachedTree(); err == nil && stored != nil && git.IsTreeOf(id, stored) {
+	if stored := e.fleet.RecallTree(r.Sum()); stored != nil && git.IsTreeOf(id, stored) {
 		version = r.Sum()
 	} else if earlier, err := e.read(); err == nil && e.version != "" {
 		version = earlier.Version()
 	} else {
 		return false
 	}
-	e.fleet.Keep(version, kind, id)
+	e.fleet.Keep(version, gitTreeNote, id)
 	return version == r.Sum()
 }
