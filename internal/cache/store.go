@@ -93,22 +93,28 @@ func (s *Store) Get(key Key) (data []byte, found bool) {
 	return entry[sha256.Size:], true
 }
 
-// Put replaces an entry in one step, so a reader finds the old one or the new.
+// Put adds an entry, or replaces one in one step. A reader finds the old one, the new one or none.
 func (s *Store) Put(key Key, data []byte) {
 	if int64(sha256.Size+len(data)) > s.limit {
 		return // It would push out every other entry, and then go itself.
 	}
+	name := s.file(key)
+	entry := append(seal(key, data), data...)
+	s.grown.Store(true)
+	// The seal shows any damage, so there is no need to sync, nor to hide a new entry until it is whole. A failed write is only a later miss.
+	if file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL|syscall.O_NONBLOCK, 0o600); err == nil {
+		_, _ = file.Write(entry)
+		_ = file.Close()
+		return
+	}
 	if os.MkdirAll(s.dir, 0o700) != nil {
 		return
 	}
-	name := s.file(key)
 	if info, err := os.Lstat(name); err == nil && info.IsDir() {
 		_ = os.RemoveAll(name) // A file cannot be renamed over a folder.
 	}
-	s.grown.Store(true)
-	// The seal shows any damage, so there is no need to sync. A failed write is only a later miss.
 	options := atomicfile.Options{Mode: 0o600, TempPrefix: filepath.Join(s.dir, temporaryPrefix), NoSync: true}
-	_ = atomicfile.Write(name, append(seal(key, data), data...), options)
+	_ = atomicfile.Write(name, entry, options)
 }
 
 const (

@@ -1,6 +1,7 @@
 package tree
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"path"
@@ -40,6 +41,7 @@ func Build(environment string, bundles []string, all []*objects.Object, sync Syn
 	files := make([]File, 0, len(all)+len(bundles)+2)
 	owners := make(map[string]*objects.Object, len(all))
 	var duplicates findings.List
+	var text []byte
 	encrypted := map[*objects.EncryptedFile]bool{}
 	for i, o := range append(Order(bundles, all), Order(nil, sync.Objects)...) {
 		folder := o.Bundle
@@ -57,18 +59,17 @@ func Build(environment string, bundles []string, all []*objects.Object, sync Syn
 			continue
 		}
 		owners[name] = o
-		var text []byte
 		switch {
 		case o.File == nil:
-			text = yamlio.Manifest(o.Root)
+			text = yamlio.AppendObject(text[:0], o.Root)
 		case encrypted[o.File]:
 			continue // A SOPS file stays whole, under the name of the first of its objects.
 		default:
-			text = append(text, o.File.Text...)
+			text = append(text[:0], o.File.Text...)
 			encrypted[o.File] = true
 		}
 		listed[folder] = append(listed[folder], name)
-		files = append(files, File{folder + "/" + name, text})
+		files = append(files, File{folder + "/" + name, bytes.Clone(text)})
 	}
 	if len(duplicates) > 0 {
 		return nil, duplicates.In(environment, "")

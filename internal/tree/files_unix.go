@@ -6,7 +6,10 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 )
 
 // Package os spends five more system calls on each file that it opens, and a fleet has 150,000 files.
@@ -26,26 +29,49 @@ func readStart(name string, buffer []byte) ([]byte, error) {
 	return buffer[:n], nil
 }
 
-// create writes a file that dir does not have yet, and adds it to a stamp.
-func create(dir string, file File, stamp *stamper) error {
-	name := dir + "/" + file.Path
-	data := file.Data
+// createAll writes files that dir does not have yet, and adds them to a stamp. It opens each folder once for a run of its files.
+func createAll(dir string, files []File, stamp *stamper) error {
+	for len(files) > 0 {
+		folder, _ := path.Split(files[0].Path)
+		fd, err := retry(func() (int, error) {
+			return unix.Open(dir+"/"+folder, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+		})
+		if err != nil {
+			return &fs.PathError{Op: "open", Path: dir + "/" + folder, Err: err}
+		}
+		for err == nil && len(files) > 0 {
+			own, name := path.Split(files[0].Path)
+			if own != folder {
+				break
+			}
+			err = create(fd, name, files[0], stamp)
+			if err != nil {
+				err = &fs.PathError{Op: "write", Path: dir + "/" + files[0].Path, Err: err}
+			}
+			files = files[1:]
+		}
+		if err := errors.Join(err, unix.Close(fd)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func create(folder int, name string, file File, stamp *stamper) error {
 	fd, err := retry(func() (int, error) {
-		return syscall.Open(name, syscall.O_WRONLY|syscall.O_CREAT|syscall.O_EXCL|syscall.O_CLOEXEC, fileMode)
+		return unix.Openat(folder, name, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL|unix.O_CLOEXEC, fileMode)
 	})
 	if err != nil {
-		return &fs.PathError{Op: "create", Path: name, Err: err}
+		return err
 	}
+	data := file.Data
 	for len(data) > 0 && err == nil {
 		var n int
 		n, err = retry(func() (int, error) { return syscall.Write(fd, data) })
 		data = data[max(n, 0):]
 	}
 	stamp.addOpen(file.Path, fd)
-	if err := errors.Join(err, syscall.Close(fd)); err != nil {
-		return &fs.PathError{Op: "write", Path: name, Err: err}
-	}
-	return nil
+	return errors.Join(err, syscall.Close(fd))
 }
 
 // tryLock takes a lock that ends with the process, however that ends. Unlocking removes the file.

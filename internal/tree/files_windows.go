@@ -24,8 +24,17 @@ func readStart(name string, buffer []byte) ([]byte, error) {
 	return buffer[:n], errors.Join(err, file.Close())
 }
 
-// create writes a file that dir does not have yet.
-func create(dir string, content File, _ *stamper) error {
+// createAll writes files that dir does not have yet.
+func createAll(dir string, files []File, _ *stamper) error {
+	for _, file := range files {
+		if err := create(dir, file); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func create(dir string, content File) error {
 	file, err := os.OpenFile(filepath.Join(dir, content.Path), os.O_WRONLY|os.O_CREATE|os.O_EXCL, fileMode)
 	if err != nil {
 		return err

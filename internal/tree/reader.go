@@ -75,7 +75,7 @@ func NewReader(parser *Parser, rendered []*objects.Object) *Reader {
 
 // Read is [objects.Read] for a file of a tree. The objects are the caller's to edit, and the findings are not.
 func (r *Reader) Read(file File) ([]*objects.Object, findings.List) {
-	if rendered := r.rendered[path.Base(file.Path)]; rendered != nil && bytes.Equal(yamlio.Manifest(rendered.Root), file.Data) {
+	if rendered := r.rendered[path.Base(file.Path)]; rendered != nil && bytes.Equal(yamlio.AppendObject(nil, rendered.Root), file.Data) {
 		if o, err := objects.New(rendered.Root); err == nil {
 			return []*objects.Object{o}, nil
 		}

@@ -130,13 +130,11 @@ func (s survey) stage(to string, t *Tree, stamp *stamper) (staged bool, err erro
 			return false, err
 		}
 	}
-	for _, file := range t.Files {
-		if s.same[file.Path] && os.Link(filepath.Join(s.dir, file.Path), filepath.Join(to, file.Path)) == nil {
-			continue
-		}
-		if err := create(to, file, stamp); err != nil {
-			return false, err
-		}
+	unlinked := slices.DeleteFunc(slices.Clone(t.Files), func(file File) bool {
+		return s.same[file.Path] && os.Link(filepath.Join(s.dir, file.Path), filepath.Join(to, file.Path)) == nil
+	})
+	if err := createAll(to, unlinked, stamp); err != nil {
+		return false, err
 	}
 	for _, folder := range folders {
 		stamp.addFolder(to, folder)

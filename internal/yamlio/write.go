@@ -34,13 +34,12 @@ func Append(out []byte, n *doc.Node) []byte {
 // A fieldText is the key under which a value remembers the text of the top-level field that holds it.
 type fieldText string
 
-// Manifest is [Append] for an object. Environments mostly share all but its metadata, so each other field's text is made once.
-func Manifest(root *doc.Node) []byte {
+// AppendObject is [Append] for an object. Environments mostly share all but its metadata, so each other field's text is made once.
+func AppendObject(out []byte, root *doc.Node) []byte {
 	if root.Kind() != doc.MapKind || root.Len() == 0 {
-		return Append(nil, root)
+		return Append(out, root)
 	}
-	const usualHead = 256
-	w := writer{make([]byte, 0, usualHead)}
+	w := writer{out}
 	for field := range inOrder(root) {
 		if field.Value.Len() == 0 || field.Key == "metadata" {
 			w.field(field.Key, field.Value, 0)
