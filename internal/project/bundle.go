@@ -20,8 +20,10 @@ type compiledBundle struct {
 	*cuePackage
 	// The inputs' declarations. Each is nil if the bundle has none.
 	values, instance, cluster *shape
-	separable                 []separable
-	remainders                remainders
+	// isRemainder says that some objects are left out, and that any mistake is looked for again in the whole bundle.
+	isRemainder bool
+	separable   []separable
+	remainders  remainders
 }
 
 // An output is what a bundle evaluates to.

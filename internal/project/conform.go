@@ -92,8 +92,10 @@ func (p *parts) fit(node *doc.Node) (fit int) {
 func (p *parts) checkStruct(node *doc.Node, path doc.Path, pos doc.Pos) findings.List {
 	var found findings.List
 	var meant []string
+	// Findings keep only a path's text, so one buffer serves all that is below.
+	path = slices.Grow(path, 4)
 	for _, field := range node.Fields() {
-		below, at := path.Key(field.Key), field.Value.Pos().Or(pos)
+		below, at := append(path, doc.Step{Key: field.Key}), field.Value.Pos().Or(pos)
 		s, allowed := p.field(field.Key)
 		switch {
 		case allowed:

@@ -47,9 +47,12 @@ func shortSum(text []byte) string {
 
 // Texts sums up, for each environment of a loaded project, all the CUE that can have a part in it: its own declarations,
 // and whatever is no other's own. An equal sum gives an equal [Fingerprint], and costs far less to work out.
-// The result is nil if one environment may read another.
+// The result is nil if one environment may read another, and may be once all have been read.
 func (p *Project) Texts() map[string]string {
-	pkg := p.listing
+	pkg := p.listing.Value()
+	if pkg == nil {
+		return nil
+	}
 	built := pkg.value.BuildInstance()
 	d := newDependencies(environmentsField)
 	if built == nil || !d.read(built.Files, func(field *ast.Field, _ []string) { d.namesIn(field.Value) }) {

@@ -39,6 +39,7 @@ func TestTextsChangeWhereverAFingerprintMay(t *testing.T) {
 	}
 	before, err := project.Load(write(t, original))
 	require.NoError(t, err)
+	earlier := before.Texts()
 	for name, c := range map[string]struct{ file, old, edited, changed string }{
 		"an own value":        {envFile, "of a", "of A", "a"},
 		"a single one":        {envFile, "of c", "of C", "c"},
@@ -58,9 +59,10 @@ func TestTextsChangeWhereverAFingerprintMay(t *testing.T) {
 			edited[c.file] = strings.Replace(edited[c.file], c.old, c.edited, 1)
 			after, err := project.Load(write(t, edited))
 			require.NoError(t, err)
+			texts := after.Texts()
 			changed := ""
 			for _, name := range after.Names() {
-				if after.Texts()[name] != before.Texts()[name] {
+				if texts[name] != earlier[name] {
 					changed += name
 					continue
 				}
@@ -71,7 +73,7 @@ func TestTextsChangeWhereverAFingerprintMay(t *testing.T) {
 				assert.Equal(t, was.Fingerprint(), is.Fingerprint())
 			}
 			assert.Equal(t, c.changed, changed)
-			assert.Equal(t, strings.Contains(name, "reads"), after.Texts() == nil)
+			assert.Equal(t, strings.Contains(name, "reads"), texts == nil)
 		})
 	}
 }

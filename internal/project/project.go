@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"weak"
 
 	"cuelang.org/go/cue"
 
@@ -38,8 +39,8 @@ type Project struct {
 
 	module  *module
 	catalog *module
-	// listing is the package of the environments.
-	listing      *cuePackage
+	// listing is the package of the environments, which is large. Only those that are still unread hold on to it.
+	listing      weak.Pointer[cuePackage]
 	environments map[string]func() (*Environment, error)
 	bundles      memo.Values[string, *compiledBundle, error]
 	lineTables   sync.Map // file name to *token.File
@@ -87,7 +88,7 @@ func (p *Project) evaluateEnvironments() error {
 	if err != nil {
 		return err
 	}
-	p.listing = pkg
+	p.listing = weak.Make(pkg)
 	p.Listed = pkg.reads
 	defer pkg.watch()()
 	if err := pkg.checkTopLevel([]string{environmentsField}); err != nil {

@@ -135,6 +135,13 @@ func (s *shape) offersChoice(node *doc.Node) bool {
 		})
 }
 
+// declaresScalars reports whether node is a struct of scalars, each in a field that the shape names.
+func (s *shape) declaresScalars(node *doc.Node) bool {
+	return !slices.ContainsFunc(node.Fields(), func(field doc.Field) bool {
+		return s.parts().fields[field.Key] == nil || field.Value.Kind() == doc.MapKind || field.Value.Kind() == doc.ListKind
+	})
+}
+
 // choices returns the strings of an enumeration, and nil for any other shape.
 func (s *shape) choices() []string {
 	if s.kinds != cue.StringKind {

@@ -150,5 +150,6 @@ func (b *compiledBundle) compileWithout(objects []sharedObject) *compiledBundle 
 	if err != nil {
 		return nil
 	}
+	remainder.isRemainder = true
 	return remainder
 }

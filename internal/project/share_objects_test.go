@@ -22,10 +22,14 @@ const (
 func fleetOf(t *testing.T, bundle string) (root string) {
 	t.Helper()
 	random := rand.New(rand.NewPCG(1, 2))
+	extra := ""
+	if strings.Contains(bundle, "#values.extra") {
+		extra = `, extra: own: "line"`
+	}
 	environments := "package environments\n"
 	for i := range 3 * compileAfter {
 		environments += fmt.Sprintf("environment: e%02d: {cluster: {platform: \"kind\", kubernetes: \"1.34\", domain: \"d%[1]d.example.com\"}\n", i)
-		environments += fmt.Sprintf("bundles: web: values: {host: \"h%d\", n: %d, extra: own: \"line\"}}\n", i, random.IntN(2))
+		environments += fmt.Sprintf("bundles: web: values: {host: \"h%d\", n: %d%s}}\n", i, random.IntN(2), extra)
 	}
 	root = t.TempDir()
 	for name, text := range map[string]string{
@@ -58,34 +62,35 @@ func TestSharedObjectsAreThoseOfAWholeEvaluation(t *testing.T) {
 		leftOut int
 		fails   bool
 	}{
-		"plain":                {bundle: plainValues + twoObjects, leftOut: 1},
-		"nested":               {bundle: plainValues + "objects: {ConfigMap: {a: data: n: \"x\", b: data: h: #values.host}}", leftOut: 1},
-		"a struct passed on":   {bundle: plainValues + twoObjects + "objects: ConfigMap: c: data: #values.extra", leftOut: 2},
-		"an import and a let":  {bundle: "import \"strings\"\n" + plainValues + twoObjects + "let x = \"x\"\nobjects: ConfigMap: c: data: v: strings.ToUpper(x)", leftOut: 2},
-		"through helpers":      {bundle: plainValues + twoObjects + "_a: _b.c\n_b: c: x\nlet x = #values.host\nobjects: ConfigMap: c: data: v: _a", leftOut: 1},
-		"a conditional helper": {bundle: plainValues + twoObjects + "_a: *\"x\" | string\nif #values.host == \"h20\" {_a: \"y\"}\nobjects: ConfigMap: c: data: v: _a", leftOut: 1},
-		"a whole input":        {bundle: plainValues + twoObjects + "_v: #values\nobjects: ConfigMap: c: data: v: _v.host", leftOut: 1},
-		"an index":             {bundle: plainValues + twoObjects + "objects: ConfigMap: c: data: v: #values[\"host\"]", leftOut: 1},
-		"a fact":               {bundle: plainValues + twoObjects + "#cluster: {domain: string, platform: string}\nobjects: ConfigMap: {c: data: v: #cluster.domain, d: data: v: #cluster.platform}", leftOut: 2},
-		"a computed default":   {bundle: plainValues + twoObjects + "#values: {host: _, url: *host | string}\nobjects: ConfigMap: c: data: v: #values.url", leftOut: 1},
-		"a default from afar":  {bundle: plainValues + twoObjects + "#instance: namespace: *#values.host | string\nobjects: ConfigMap: c: data: v: #instance.namespace", leftOut: 1},
-		"conditional values":   {bundle: twoObjects + "#values: {host!: string, n!: int, extra: {...}, m: *\"a\" | string, if host == \"h20\" {m: \"b\"}}\nobjects: ConfigMap: c: data: v: #values.m"},
-		"a condition":          {bundle: plainValues + twoObjects + "if #values.host == \"h20\" {objects: ConfigMap: a: data: more: \"x\"}\nobjects: ConfigMap: c: {}", leftOut: 1},
-		"a conditional object": {bundle: plainValues + twoObjects + "if #values.n >= 0 {objects: ConfigMap: c: {}}\nobjects: ConfigMap: {if #values.n < 0 {d: {}}}", leftOut: 2},
-		"a pattern for a kind": {bundle: plainValues + twoObjects + "objects: ConfigMap: [N=_]: data: (N): #values.host\nobjects: Service: c: {}", leftOut: 1},
-		"a pattern for all":    {bundle: plainValues + twoObjects + "objects: [_]: [_]: metadata: labels: n: \"\\(#values.n)\"", leftOut: 1},
-		"one for every kind":   {bundle: plainValues + twoObjects + "objects: [_]: default: {}"},
-		"an optional kind":     {bundle: plainValues + twoObjects + "objects: ConfigMap?: c: data: v: #values.host"},
-		"a computed name":      {bundle: plainValues + twoObjects + "objects: Service: (#values.host): {}", leftOut: 1},
-		"a name that collides": {bundle: plainValues + twoObjects + "for x in [\"a\"] {objects: ConfigMap: (x): data: more: \"x\"}", leftOut: 1},
-		"one reads another":    {bundle: plainValues + twoObjects + "objects: ConfigMap: c: data: objects.Secret.b.stringData"},
-		"one reads a sibling":  {bundle: plainValues + "objects: ConfigMap: {a: {}, c: data: a.data}\nobjects: ConfigMap: a: data: h: #values.host"},
-		"an aliased sibling":   {bundle: plainValues + "objects: ConfigMap: {a: X={data: n: X.kind, kind: \"ConfigMap\"}, c: data: a.data}\nobjects: ConfigMap: a: data: h: #values.host"},
-		"an aliased kind":      {bundle: plainValues + "objects: K=ConfigMap: c: data: K.a.data\nobjects: ConfigMap: a: data: h: #values.host"},
-		"a kind is listed":     {bundle: plainValues + twoObjects + "objects: {Secret: {}, ConfigMap: c: data: {for k, v in Secret {(k): v.stringData.host}}}"},
-		"objects of a helper":  {bundle: plainValues + twoObjects + "_h: {Secret: b: {}, ConfigMap: c: data: Secret.b.stringData}\nobjects: _h"},
-		"an embedded helper":   {bundle: plainValues + twoObjects + "_h: objects: ConfigMap: a: data: h: #values.host\n_h"},
-		"a late mistake":       {bundle: plainValues + twoObjects + "objects: Secret: b: stringData: host: !=\"h20\"", leftOut: 1, fails: true},
+		"plain":                                {bundle: plainValues + twoObjects, leftOut: 1},
+		"nested":                               {bundle: plainValues + "objects: {ConfigMap: {a: data: n: \"x\", b: data: h: #values.host}}", leftOut: 1},
+		"a struct passed on":                   {bundle: plainValues + twoObjects + "objects: ConfigMap: c: data: #values.extra", leftOut: 2},
+		"an import and a let":                  {bundle: "import \"strings\"\n" + plainValues + twoObjects + "let x = \"x\"\nobjects: ConfigMap: c: data: v: strings.ToUpper(x)", leftOut: 2},
+		"through helpers":                      {bundle: plainValues + twoObjects + "_a: _b.c\n_b: c: x\nlet x = #values.host\nobjects: ConfigMap: c: data: v: _a", leftOut: 1},
+		"a conditional helper":                 {bundle: plainValues + twoObjects + "_a: *\"x\" | string\nif #values.host == \"h20\" {_a: \"y\"}\nobjects: ConfigMap: c: data: v: _a", leftOut: 1},
+		"a whole input":                        {bundle: plainValues + twoObjects + "_v: #values\nobjects: ConfigMap: c: data: v: _v.host", leftOut: 1},
+		"an index":                             {bundle: plainValues + twoObjects + "objects: ConfigMap: c: data: v: #values[\"host\"]", leftOut: 1},
+		"a fact":                               {bundle: plainValues + twoObjects + "#cluster: {domain: string, platform: string}\nobjects: ConfigMap: {c: data: v: #cluster.domain, d: data: v: #cluster.platform}", leftOut: 2},
+		"a computed default":                   {bundle: plainValues + twoObjects + "#values: {host: _, url: *host | string}\nobjects: ConfigMap: c: data: v: #values.url", leftOut: 1},
+		"a default from afar":                  {bundle: plainValues + twoObjects + "#instance: namespace: *#values.host | string\nobjects: ConfigMap: c: data: v: #instance.namespace", leftOut: 1},
+		"conditional values":                   {bundle: twoObjects + "#values: {host!: string, n!: int, extra: {...}, m: *\"a\" | string, if host == \"h20\" {m: \"b\"}}\nobjects: ConfigMap: c: data: v: #values.m"},
+		"a condition":                          {bundle: plainValues + twoObjects + "if #values.host == \"h20\" {objects: ConfigMap: a: data: more: \"x\"}\nobjects: ConfigMap: c: {}", leftOut: 1},
+		"a conditional object":                 {bundle: plainValues + twoObjects + "if #values.n >= 0 {objects: ConfigMap: c: {}}\nobjects: ConfigMap: {if #values.n < 0 {d: {}}}", leftOut: 2},
+		"a pattern for a kind":                 {bundle: plainValues + twoObjects + "objects: ConfigMap: [N=_]: data: (N): #values.host\nobjects: Service: c: {}", leftOut: 1},
+		"a pattern for all":                    {bundle: plainValues + twoObjects + "objects: [_]: [_]: metadata: labels: n: \"\\(#values.n)\"", leftOut: 1},
+		"one for every kind":                   {bundle: plainValues + twoObjects + "objects: [_]: default: {}"},
+		"an optional kind":                     {bundle: plainValues + twoObjects + "objects: ConfigMap?: c: data: v: #values.host"},
+		"a computed name":                      {bundle: plainValues + twoObjects + "objects: Service: (#values.host): {}", leftOut: 1},
+		"a name that collides":                 {bundle: plainValues + twoObjects + "for x in [\"a\"] {objects: ConfigMap: (x): data: more: \"x\"}", leftOut: 1},
+		"one reads another":                    {bundle: plainValues + twoObjects + "objects: ConfigMap: c: data: objects.Secret.b.stringData"},
+		"one reads a sibling":                  {bundle: plainValues + "objects: ConfigMap: {a: {}, c: data: a.data}\nobjects: ConfigMap: a: data: h: #values.host"},
+		"an aliased sibling":                   {bundle: plainValues + "objects: ConfigMap: {a: X={data: n: X.kind, kind: \"ConfigMap\"}, c: data: a.data}\nobjects: ConfigMap: a: data: h: #values.host"},
+		"an aliased kind":                      {bundle: plainValues + "objects: K=ConfigMap: c: data: K.a.data\nobjects: ConfigMap: a: data: h: #values.host"},
+		"a kind is listed":                     {bundle: plainValues + twoObjects + "objects: {Secret: {}, ConfigMap: c: data: {for k, v in Secret {(k): v.stringData.host}}}"},
+		"objects of a helper":                  {bundle: plainValues + twoObjects + "_h: {Secret: b: {}, ConfigMap: c: data: Secret.b.stringData}\nobjects: _h"},
+		"an embedded helper":                   {bundle: plainValues + twoObjects + "_h: objects: ConfigMap: a: data: h: #values.host\n_h"},
+		"a refused value that no object reads": {bundle: "#values: {host!: !=\"h20\", n!: int}\nobjects: ConfigMap: a: {}", leftOut: 1, fails: true},
+		"a late mistake":                       {bundle: plainValues + twoObjects + "objects: Secret: b: stringData: host: !=\"h20\"", leftOut: 1, fails: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
