@@ -47,8 +47,14 @@ func (l *labeler) Apply(set *transform.Set) error {
 	if err := l.keepsSelectors(set.Objects); err != nil {
 		return err
 	}
+	// The objects that had no labels share one node, which is then checked once.
+	bare := l.label(nil).Get("metadata", "labels")
 	for _, o := range set.Objects {
-		o.Root = l.label(o.Root)
+		if o.Get("metadata", "labels") == nil {
+			o.Root = o.Root.Set(bare, "metadata", "labels")
+		} else {
+			o.Root = l.label(o.Root)
+		}
 		if l.Templates {
 			o.UpdateTemplate(l.label)
 		}

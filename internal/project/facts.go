@@ -42,11 +42,14 @@ func Facts(stated *doc.Node) (*cluster.Facts, error) {
 	if found := schemas().cluster.check(stated, doc.Path{}.Key("cluster"), doc.Pos{}); len(found) > 0 {
 		return nil, found
 	}
-	facts, _, err := withProfile(stated)
-	return facts, err
+	_, merged, err := withProfile(stated)
+	if err != nil {
+		return nil, err
+	}
+	return decodeFacts(merged) // These are the caller's own.
 }
 
-// withProfile takes facts that fit the schema.
+// withProfile takes facts that fit the schema. Nobody may change its result.
 func withProfile(stated *doc.Node) (*cluster.Facts, *doc.Node, error) {
 	merged := profileFor(stated).At(stated.Pos())
 	if stated.Get("storageClasses") != nil {
@@ -88,9 +91,25 @@ func withProfile(stated *doc.Node) (*cluster.Facts, *doc.Node, error) {
 			WithFix("keep the one that the cluster gives to new claims")
 	}
 
+	// Many environments state the same facts, and facts have no positions.
+	facts := doc.Derive(platformData().profiles.Get(stated.Get("platform").Str()), statedFacts(stated.AppendKey(nil)), func() *cluster.Facts {
+		facts, _ := decodeFacts(merged) // The mistake is told below, at this environment's line.
+		return facts
+	})
+	if facts != nil {
+		return facts, merged, nil
+	}
+	_, err := decodeFacts(merged)
+	return nil, nil, err
+}
+
+// statedFacts is the key under which a profile remembers itself merged with those.
+type statedFacts string
+
+func decodeFacts(merged *doc.Node) (*cluster.Facts, error) {
 	facts := &cluster.Facts{}
 	if err := doc.Decode(merged, facts, "cluster"); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	for _, api := range slices.Sorted(maps.Keys(facts.APIs)) {
 		if !facts.APIs[api] {
@@ -98,7 +117,7 @@ func withProfile(stated *doc.Node) (*cluster.Facts, *doc.Node, error) {
 		}
 	}
 	maps.DeleteFunc(facts.APIs, func(_ string, served bool) bool { return !served })
-	return facts, merged, nil
+	return facts, nil
 }
 
 // withAmountsAsText lets a pool state `cpu: 4` as well as `cpu: "4"`.

@@ -61,33 +61,45 @@ func isPattern(field *ast.Field) bool {
 	return isList
 }
 
-// leaveOut edits the declarations of a bundle with separable objects so that CUE does not evaluate some of those.
-// It reports whether that leaves nothing. Keys lead to the declarations.
-func leaveOut(decls []ast.Decl, keys []string, unwanted map[objectName]bool) (isEmpty bool) {
-	isEmpty = true
-	for _, decl := range decls {
+// leaveOut takes some separable objects out of the declarations at keys, so that CUE does not evaluate them.
+func leaveOut(decls []ast.Decl, keys []string, unwanted map[objectName]bool) []ast.Decl {
+	return slices.DeleteFunc(decls, func(decl ast.Decl) bool {
 		if comprehension, ok := decl.(*ast.Comprehension); ok {
-			leaveOut(comprehension.Value.(*ast.StructLit).Elts, keys, unwanted)
+			body := comprehension.Value.(*ast.StructLit)
+			body.Elts = leaveOut(body.Elts, keys, unwanted)
 		}
 		field, isField := decl.(*ast.Field)
-		if !isField || !isUnwanted(field, keys, unwanted) {
-			isEmpty = false
-			continue
+		if !isField {
+			return false
 		}
-		// It becomes a pattern that matches nothing. Deleting it could leave an import or a let unused, which is an error.
-		field.Label = ast.NewList(ast.NewString("\x00"))
-		field.Constraint = token.ILLEGAL
-	}
-	return isEmpty
+		name := regularName(field)
+		switch {
+		case name == "", len(keys) == 0 && name != objectsField:
+			return false
+		case len(keys) < 2:
+			members := field.Value.(*ast.StructLit)
+			members.Elts = leaveOut(members.Elts, append(keys, name), unwanted)
+			return len(members.Elts) == 0
+		case !unwanted[objectName{keys[1], name}]:
+			return false
+		case usesImportOrLet(field):
+			// Those must stay in use, so the field becomes a pattern that matches nothing.
+			field.Label = ast.NewList(ast.NewString("\x00"))
+			field.Constraint = token.ILLEGAL
+			return false
+		}
+		return true
+	})
 }
 
-func isUnwanted(field *ast.Field, keys []string, unwanted map[objectName]bool) bool {
-	name := regularName(field)
-	switch {
-	case name == "", len(keys) == 0 && name != objectsField:
-		return false
-	case len(keys) == 2:
-		return unwanted[objectName{keys[1], name}]
-	}
-	return leaveOut(field.Value.(*ast.StructLit).Elts, append(keys, name), unwanted)
+func usesImportOrLet(field *ast.Field) (uses bool) {
+	ast.Walk(field.Value, nil, func(node ast.Node) {
+		if ident, ok := node.(*ast.Ident); ok {
+			switch ident.Node.(type) {
+			case *ast.ImportSpec, *ast.LetClause:
+				uses = true
+			}
+		}
+	})
+	return uses
 }

@@ -140,7 +140,7 @@ func (b *compiledBundle) compileWithout(objects []sharedObject) *compiledBundle 
 			return
 		}
 		for _, file := range files {
-			leaveOut(file.Decls, nil, unwanted)
+			file.Decls = leaveOut(file.Decls, nil, unwanted)
 		}
 	})
 	if err != nil || b.root != "" && pkg.reads.Set().Digest != b.reads.Set().Digest {

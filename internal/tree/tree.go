@@ -51,7 +51,8 @@ func New(environment string, bundles []string, files []File) *Tree {
 	files = sorted(files)
 	marker := Marker{Format: Format, Environment: environment, Bundles: bundles, Digest: digest(files)}
 	text, _ := json.MarshalIndent(marker, "", "  ") // Strings and an int always encode.
-	return &Tree{Marker: marker, Files: sorted(append(files, File{MarkerName, append(text, '\n')}))}
+	place, _ := slices.BinarySearchFunc(files, MarkerName, comparePath)
+	return &Tree{Marker: marker, Files: slices.Insert(files, place, File{MarkerName, append(text, '\n')})}
 }
 
 // Open reads stored files as a tree. It does not compare them with the digest: see [Tree.Verify].
@@ -102,7 +103,7 @@ func ParseMarker(text []byte) (Marker, error) {
 
 // Read returns the content of one file.
 func (t *Tree) Read(path string) (data []byte, found bool) {
-	i, found := slices.BinarySearchFunc(t.Files, path, func(f File, path string) int { return strings.Compare(f.Path, path) })
+	i, found := slices.BinarySearchFunc(t.Files, path, comparePath)
 	if !found {
 		return nil, false
 	}
@@ -116,6 +117,8 @@ func (t *Tree) Verify() error {
 	}
 	return nil
 }
+
+func comparePath(file File, path string) int { return strings.Compare(file.Path, path) }
 
 func sorted(files []File) []File {
 	files = slices.Clone(files)
