@@ -20,10 +20,11 @@ type compiledBundle struct {
 	*cuePackage
 	// The inputs' declarations. Each is nil if the bundle has none.
 	values, instance, cluster *shape
-	// isRemainder says that some objects are left out, and that any mistake is looked for again in the whole bundle.
-	isRemainder bool
-	separable   []separable
-	remainders  remainders
+	// fillingChecks says that filling finds any mistake in a declared scalar value, and that nobody needs it worded.
+	// It is set only for a remainder, whose mistakes are looked for again in the whole bundle.
+	fillingChecks bool
+	separable     []separable
+	remainders    remainders
 }
 
 // An output is what a bundle evaluates to.
@@ -120,7 +121,7 @@ func (m *module) compileBundle(dir string) (*compiledBundle, error) {
 	}
 	b, err := asBundle(pkg)
 	if built := pkg.value.BuildInstance(); built != nil {
-		b.separable = separableObjects(built.Files)
+		b.separable, _ = separableObjects(built.Files)
 	}
 	return b, err
 }

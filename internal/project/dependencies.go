@@ -57,6 +57,9 @@ func (d *dependencies) eachField(decls []ast.Decl, around []string, visit visito
 		case *ast.Comprehension:
 			inner := slices.Clone(around)
 			for _, clause := range decl.Clauses {
+				// Whether `try` yields any field depends on the references in all of them.
+				_, isTry := clause.(*ast.TryClause)
+				d.unsure = d.unsure || isTry
 				inner = append(inner, d.namesIn(clause)...)
 			}
 			body, isStruct := decl.Value.(*ast.StructLit)

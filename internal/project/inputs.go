@@ -161,8 +161,7 @@ func closeStructs(expr ast.Expr) ast.Expr {
 // checkValues holds the instance's values to #values. Filling alone would not:
 // it adds to the definition, so it accepts any key.
 func (b *compiledBundle) checkValues(instance *Instance, others *ast.StructLit, at func(doc.Pos) token.Pos) error {
-	// A remainder has no need to word a mistake, and filling finds any but an unknown key.
-	if b.isRemainder && b.values.declaresScalars(instance.Values) {
+	if b.fillingChecks && b.values.declaresScalars(instance.Values) {
 		return nil
 	}
 	values := b.context.BuildExpr(syntax(instance.Values, at))

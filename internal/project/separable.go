@@ -27,16 +27,16 @@ type contribution struct {
 }
 
 // separableObjects returns the objects that are written as `objects: KIND: NAME:`, sorted, or none if they may be intertwined.
-func separableObjects(files []*ast.File) []separable {
+// It also reports whether #values is written as plain fields, so that it allows the same keys whatever the inputs are.
+func separableObjects(files []*ast.File) (all []separable, hasFixedKeys bool) {
 	d := newDependencies(objectsField)
 	if !d.read(files, d.kindField) {
-		return nil
+		return nil, false
 	}
 	uses := map[objectName][]string{}
 	for _, c := range d.contributions {
 		uses[c.objectName] = append(uses[c.objectName], c.uses...)
 	}
-	var all []separable
 	for o, own := range uses {
 		if o.kind != "" && o.name != "" {
 			shared := slices.Concat(uses[objectName{kind: o.kind}], uses[objectName{name: o.name}], uses[objectName{}])
@@ -44,7 +44,7 @@ func separableObjects(files []*ast.File) []separable {
 		}
 	}
 	slices.SortFunc(all, func(a, b separable) int { return cmp.Or(cmp.Compare(a.kind, b.kind), cmp.Compare(a.name, b.name)) })
-	return all
+	return all, !d.entangled[valuesInput]
 }
 
 func (d *dependencies) kindField(kind *ast.Field, around []string) {

@@ -135,8 +135,11 @@ func (b *compiledBundle) compileWithout(objects []sharedObject) *compiledBundle 
 	for _, o := range objects {
 		unwanted[o.objectName] = true
 	}
+	var hasFixedKeys bool
 	pkg, err := b.compileEdited(b.dir, func(files []*ast.File) {
-		if separableObjects(files) == nil {
+		var all []separable
+		all, hasFixedKeys = separableObjects(files)
+		if all == nil {
 			return
 		}
 		for _, file := range files {
@@ -150,6 +153,6 @@ func (b *compiledBundle) compileWithout(objects []sharedObject) *compiledBundle 
 	if err != nil {
 		return nil
 	}
-	remainder.isRemainder = true
+	remainder.fillingChecks = hasFixedKeys
 	return remainder
 }

@@ -27,15 +27,19 @@ func fleetOf(t *testing.T, bundle string) (root string) {
 		extra = `, extra: own: "line"`
 	}
 	environments := "package environments\n"
+	experiment := ""
+	if strings.Contains(bundle, "try {") {
+		experiment = "@experiment(try)\n"
+	}
 	for i := range 3 * compileAfter {
 		environments += fmt.Sprintf("environment: e%02d: {cluster: {platform: \"kind\", kubernetes: \"1.34\", domain: \"d%[1]d.example.com\"}\n", i)
 		environments += fmt.Sprintf("bundles: web: values: {host: \"h%d\", n: %d%s}}\n", i, random.IntN(2), extra)
 	}
 	root = t.TempDir()
 	for name, text := range map[string]string{
-		moduleFile:             "module: \"example.com/t\"\nlanguage: version: \"v0.16.0\"\n",
+		moduleFile:             "module: \"example.com/t\"\nlanguage: version: \"v0.17.0\"\n",
 		"environments/all.cue": environments,
-		"bundles/web/web.cue":  "package web\n" + bundle,
+		"bundles/web/web.cue":  experiment + "package web\n" + bundle,
 	} {
 		require.NoError(t, os.MkdirAll(filepath.Dir(filepath.Join(root, name)), 0o777))
 		require.NoError(t, os.WriteFile(filepath.Join(root, name), []byte(text), 0o666))
@@ -90,6 +94,8 @@ func TestSharedObjectsAreThoseOfAWholeEvaluation(t *testing.T) {
 		"objects of a helper":                  {bundle: plainValues + twoObjects + "_h: {Secret: b: {}, ConfigMap: c: data: Secret.b.stringData}\nobjects: _h"},
 		"an embedded helper":                   {bundle: plainValues + twoObjects + "_h: objects: ConfigMap: a: data: h: #values.host\n_h"},
 		"a refused value that no object reads": {bundle: "#values: {host!: !=\"h20\", n!: int}\nobjects: ConfigMap: a: {}", leftOut: 1, fails: true},
+		"a key that another value forbids":     {bundle: "#values: {host: *\"\" | string, if host != \"h20\" {n?: int}}\nobjects: ConfigMap: a: {}", leftOut: 1, fails: true},
+		"a try":                                {bundle: plainValues + twoObjects + "_h: {if #values.host != \"h20\" {x: \"x\"}}\ntry {\nobjects: ConfigMap: c: {}\nobjects: ConfigMap: d: data: v: _h.x?\n}"},
 		"a late mistake":                       {bundle: plainValues + twoObjects + "objects: Secret: b: stringData: host: !=\"h20\"", leftOut: 1, fails: true},
 	} {
 		t.Run(name, func(t *testing.T) {
