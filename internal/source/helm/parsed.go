@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"iter"
 	"maps"
 	"reflect"
@@ -65,7 +66,7 @@ type engineKey struct {
 func (c *Chart) engineKey(templates map[string][]byte, functions template.FuncMap) engineKey {
 	var parts []string
 	for _, name := range slices.Sorted(maps.Keys(templates)) {
-		parts = append(parts, name, c.at(templates[name], 1).File)
+		parts = append(parts, name, fmt.Sprintf("%p", identity(templates[name])))
 	}
 	for _, name := range slices.Sorted(maps.Keys(functions)) {
 		parts = append(parts, name, reflect.TypeOf(functions[name]).String())
@@ -115,6 +116,7 @@ func callsOf(root *chart.Chart, scope common.Values) (calls []*call, err error) 
 	}
 	note := func(name string, scope common.Values) string {
 		calls = append(calls, &call{Name: name, Scope: scope, about: scope["Template"]})
+		delete(scope, "Template") // A subchart has none until its own templates run, and its parent can look before that.
 		return ""
 	}
 	_, err = engine.Engine{CustomTemplateFuncs: template.FuncMap{"note": note}}.RenderWithContext(context.Background(), root, scope)

@@ -73,9 +73,11 @@ func meddlingChart() map[string]string {
 		"templates/a.yaml":   objectOf("ConfigMap", "a", `{{ list .Values.log.seen .Values.imported .Template.Name .Chart.Dependencies | toJson | quote }}`),
 		"templates/b.yaml": `{{ $_ := set .Values.log "seen" (print .Values.log.seen .Values.v) }}` +
 			objectOf("ConfigMap", "b", `{{ tpl .Values.text . | quote }}`) + `  w: "{{ include "h" . }}{{ .Values.absent }}"` + "\n",
-		"templates/c.yaml":      objectOf("ConfigMap", "c", `{{ list .Release.Name .Release.Namespace .Capabilities.KubeVersion.Minor .Capabilities.APIVersions | quote }}`),
-		"templates/hook.yaml":   "apiVersion: batch/v1\nkind: Job\nmetadata:\n  generateName: job-\n  annotations: {helm.sh/hook: pre-install}\n",
-		"charts/sub/Chart.yaml": metadataOf("sub"),
+		"templates/c.yaml": objectOf("ConfigMap", "c", `{{ list .Release.Name .Release.Namespace .Capabilities.KubeVersion.Minor .Capabilities.APIVersions | quote }}`),
+		// This one is deep enough to run before the subchart's.
+		"templates/x/y/early.yaml": objectOf("ConfigMap", "early", `{{ range .Subcharts }}{{ .Template }}{{ end }}.`),
+		"templates/hook.yaml":      "apiVersion: batch/v1\nkind: Job\nmetadata:\n  generateName: job-\n  annotations: {helm.sh/hook: pre-install}\n",
+		"charts/sub/Chart.yaml":    metadataOf("sub"),
 		// Helm names this one's templates after the subchart, and not after its aliases.
 		"charts/sub/charts/mid/charts/leaf/templates/l.yaml": objectOf("ConfigMap", "leaf", "{{ .Template.Name }}"),
 		"charts/sub/charts/mid/charts/leaf/Chart.yaml":       metadataOf("leaf"),
@@ -160,6 +162,31 @@ func TestParsedTemplatesPrintWhatTheEngineDoes(t *testing.T) {
 			require.Equal(t, want, got)
 		}
 	})
+}
+
+func TestTemplatesOfOneNameAreParsedApart(t *testing.T) {
+	// Two versions of a remote dependency are shown under one name, and Helm gives their deepest templates one name too.
+	files := map[string]string{metadataFile: metadataOf("c") + `dependencies:
+- {name: sub, version: 1.x, alias: one, condition: one.enabled}
+- {name: sub, version: 2.x, alias: two, condition: two.enabled}
+`}
+	for _, major := range []string{"1", "2"} {
+		dir := "charts/sub-" + major + "/"
+		files[dir+metadataFile] = "apiVersion: v2\nname: sub\nversion: " + major + ".0.0\n"
+		files[dir+"charts/mid/"+metadataFile] = metadataOf("mid")
+		files[dir+"charts/mid/charts/leaf/"+metadataFile] = metadataOf("leaf")
+		files[dir+"charts/mid/charts/leaf/templates/l.yaml"] = objectOf("ConfigMap", "v"+major, "x")
+	}
+	c := openChart(t, NewShared(), files)
+	for first := range c.shown {
+		c.shown[first] = "chart:sub.tgz"
+	}
+	for i, want := range []string{"v1", "v1", "v2"} {
+		all, found := c.Render(releaseOf(t, fmt.Sprintf("{n: %d, one: {enabled: %t}, two: {enabled: %t}}", i, want == "v1", want == "v2")))
+		require.Empty(t, found)
+		require.Len(t, all, 1)
+		assert.Equal(t, want, all[0].Name())
+	}
 }
 
 func TestReleasesShareWhatTheyPrintAlike(t *testing.T) {
