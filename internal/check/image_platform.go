@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"sluice.dev/sluice/internal/doc"
 	"sluice.dev/sluice/internal/findings"
 )
 
@@ -31,11 +30,11 @@ var nodeArchitectures = []string{usualArchitecture, "arm64", "arm", "ppc64le", "
 
 func imagePlatform(x *index) {
 	nodes := x.placement()
-	inContainer := map[*doc.Node]bool{}
+	inContainer := map[objectValue]bool{}
 	for _, w := range x.workloads {
 		for c := range x.imageContainers(w) {
 			if w.custom {
-				inContainer[c.Get("image")] = true
+				inContainer[objectValue{w.Resource(), c.Get("image")}] = true
 			}
 			if built := buildOf(c.Get("image"), c.image.Platforms); len(built.platforms) > 0 {
 				x.judgeBuild(w, built, nodes.landings(w))
@@ -46,7 +45,7 @@ func imagePlatform(x *index) {
 	for _, o := range x.objects {
 		for _, path := range o.Meaning().Images {
 			for image := range o.Root.All(path...) {
-				if !inContainer[image] {
+				if !inContainer[objectValue{o, image}] {
 					w := &workload{Object: o, custom: true}
 					x.judgeBuild(w, buildOf(image, x.images[image.Str()].Platforms), nodes.landings(w))
 				}

@@ -27,12 +27,12 @@ var malformedConfigRule = Rule{
 
 // malformedConfig reads the text that Kubernetes passes on unread. The program may be lenient, so all are warnings.
 func malformedConfig(x *index) {
-	m := malformedCheck{report: x.report, refused: map[*doc.Node]bool{}}
+	m := malformedCheck{report: x.report, reported: map[objectValue]bool{}}
 	for _, f := range x.findings {
 		at, err := doc.ParsePath(f.Field)
 		if o := x.byID[objects.Blamed(f).Scoped(x.kinds)]; o != nil && err == nil && f.Severity == findings.Error {
 			n, _ := o.Root.Lookup(at)
-			m.refused[n] = true
+			m.reported[objectValue{o, n}] = true
 		}
 	}
 	for _, o := range x.objects {
@@ -52,16 +52,16 @@ func malformedConfig(x *index) {
 
 type malformedCheck struct {
 	report func(...findings.Finding)
-	// refused holds the values that already have a finding.
-	refused map[*doc.Node]bool
+	// reported holds the values that already have a finding.
+	reported map[objectValue]bool
 }
 
-// unlessWellFormed runs judge only if it has something to say of n, which is tried once, with no value refused.
+// unlessWellFormed runs judge only if it has something to say of n, which is tried once, with no value reported.
 func (m malformedCheck) unlessWellFormed(n *doc.Node, question topic, judge func(malformedCheck)) {
 	isWellFormed := n == nil || holdsOf(n, question, func(*doc.Node) bool {
-		trial := malformedCheck{report: func(...findings.Finding) {}, refused: map[*doc.Node]bool{}}
+		trial := malformedCheck{report: func(...findings.Finding) {}, reported: map[objectValue]bool{}}
 		judge(trial)
-		return len(trial.refused) == 0
+		return len(trial.reported) == 0
 	})
 	if !isWellFormed {
 		judge(m)
@@ -77,8 +77,9 @@ func (m malformedCheck) settings(w *workload) {
 }
 
 func (m malformedCheck) warn(o *objects.Object, at *doc.Node, message, fix string) {
-	if !m.refused[at] {
-		m.refused[at] = true
+	value := objectValue{o.Resource(), at}
+	if !m.reported[value] {
+		m.reported[value] = true
 		m.report(o.Errorf(MalformedConfig, at, "%s", message).WithFix(fix).AsWarning())
 	}
 }

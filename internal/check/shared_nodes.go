@@ -1,6 +1,15 @@
 package check
 
-import "sluice.dev/sluice/internal/doc"
+import (
+	"sluice.dev/sluice/internal/doc"
+	"sluice.dev/sluice/internal/kube/objects"
+)
+
+// An objectValue is a value in one object. Two uses of a chart or a bundle may hold the very same node.
+type objectValue struct {
+	object *objects.Object
+	at     *doc.Node
+}
 
 // A topic is the key of a judgement that needs nothing but its node.
 type topic string

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"hash/fnv"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -30,6 +31,23 @@ func (s sharedNodes) changeNoFinding(t *testing.T, checker *check.Checker, input
 		want := checker.Check(sharedNodes{}.input(variant)).Findings
 		assert.ElementsMatch(t, want, checker.Check(s.input(variant)).Findings)
 	}
+	want := checker.Check(sharedNodes{}.input(twice(input))).Findings
+	assert.ElementsMatch(t, want, checker.Check(twice(sharedNodes{}.input(input))).Findings, "with each object used twice")
+}
+
+// twice adds each object again, with the same nodes, as a second use of its chart in another namespace does.
+func twice(input check.Input) check.Input {
+	all := slices.Clone(input.Objects)
+	for _, o := range input.Objects {
+		o = o.Clone()
+		o.Bundle = "second"
+		if !o.GroupKind().IsClusterScoped() {
+			o.Root = o.Root.SetString("second", "metadata", "namespace")
+		}
+		all = append(all, o)
+	}
+	input.Objects = all
+	return input
 }
 
 // varied returns an input for another cluster, with another namespace, bundle and metadata, and perhaps an object less.
