@@ -17,7 +17,7 @@ import (
 func (p *networkPolicyCheck) followRoutes() {
 	for _, route := range p.routes() {
 		for _, backend := range p.backendsOf(route) {
-			p.requireIngress(p.proxiesOf(route), p.endpointsOf(backend.service, backend.port), route, fmt.Sprintf("requests through the %s would time out", route.Blame()))
+			p.requireIngress(p.proxiesOf(route), p.endpointsOf(backend.service, backend.port), route, "requests through the "+route.Blame().String()+" would time out")
 		}
 	}
 }
@@ -115,7 +115,7 @@ func (p *networkPolicyCheck) followScrapes() {
 	}
 	const outcome = "its scrapes would time out"
 	byLabel := sync.OnceValue(func() *labelIndex[*objects.Object] {
-		return newLabelIndex(p.ofKind("", "Service"), func(o *objects.Object) *doc.Node { return o.Get("metadata", "labels") })
+		return newLabelIndex(p.ofKind("", "Service"), ownLabels)
 	})
 	for _, monitor := range p.ofKind(group, "ServiceMonitor") {
 		services := byLabel().selectedBy(monitor.Namespace(), selectorAt(monitor.Get("spec", "selector")))

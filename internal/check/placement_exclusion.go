@@ -125,7 +125,8 @@ func newRivalries(x *index) rivalries {
 		}
 		for _, term := range antiAffinityTerms(w) {
 			for _, other := range termCandidates(x, w, term) {
-				if termSelects(x, w, term, other) {
+				hasRoom := len(all[w]) < mostRivals || len(all[other]) < mostRivals
+				if hasRoom && termSelects(x, w, term, other) {
 					topology := term.Get("topologyKey").Str()
 					add(w, other, podExclusion{at: term, topology: topology})
 					add(other, w, podExclusion{at: cmp.Or(other.labels, other.pod), topology: topology})

@@ -6,6 +6,7 @@ import (
 	operators "k8s.io/apimachinery/pkg/selection"
 
 	"sluice.dev/sluice/internal/doc"
+	"sluice.dev/sluice/internal/kube/objects"
 )
 
 // fewToScan is the most items that are quicker to try one by one than to index.
@@ -40,6 +41,8 @@ func newLabelIndex[T namespaced](items []T, labelsOf func(T) *doc.Node) *labelIn
 	}
 	return x
 }
+
+func ownLabels(o *objects.Object) *doc.Node { return o.Get("metadata", "labels") }
 
 // in returns the items of a namespace. The caller must not change the slice.
 func (x *labelIndex[T]) in(namespace string) []T {

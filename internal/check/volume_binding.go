@@ -31,7 +31,7 @@ func volumeBinding(x *index) {
 	if len(claims) == 0 {
 		return
 	}
-	b := binder{x: x, volumes: x.placement().volumes(), taken: map[*objects.Object]claim{}}
+	b := binder{x: x, volumes: x.placement().volumes(), taken: map[*objects.Object]claim{}, tried: map[claimShape]int{}}
 	for name := range x.facts.Existing["PersistentVolume"] {
 		b.hasUnread = b.hasUnread || x.find("", "PersistentVolume", "", name) == nil
 	}
@@ -58,6 +58,8 @@ type binder struct {
 	x       *index
 	volumes staticVolumes
 	taken   map[*objects.Object]claim
+	// tried counts the fitting volumes that claims of one shape have been through, all of which are taken.
+	tried map[claimShape]int
 	// hasUnread says that the facts name a volume without its manifest, which may fit any claim.
 	hasUnread bool
 }
@@ -95,7 +97,9 @@ func (b binder) bindByClass(c claim) {
 		return
 	}
 	var found int64
-	for _, volume := range b.volumes.fitting(c) {
+	shape := c.shape()
+	for _, volume := range b.volumes.fitting(c)[b.tried[shape]:] {
+		b.tried[shape]++
 		if _, isTaken := b.taken[volume]; !isTaken {
 			b.taken[volume] = c
 			found++

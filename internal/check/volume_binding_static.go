@@ -17,13 +17,23 @@ type staticVolumes struct {
 	byClaim map[string][]*objects.Object
 	// fits holds the answers of [staticVolumes.fitting], since claims are mostly alike.
 	fits map[claimShape][]*objects.Object
+	// byLabel indexes the lists of byClass, once a claim needs it.
+	byLabel map[string]*labelIndex[*objects.Object]
 }
 
 // A claimShape is all that decides which volumes fit a claim.
 type claimShape struct{ class, spec string }
 
+func (c claim) shape() claimShape { return claimShape{c.class, c.spec.String()} }
+
 func newStaticVolumes(x *index) staticVolumes {
-	v := staticVolumes{x, map[string][]*objects.Object{}, map[string][]*objects.Object{}, map[claimShape][]*objects.Object{}}
+	v := staticVolumes{
+		x:       x,
+		byClass: map[string][]*objects.Object{},
+		byClaim: map[string][]*objects.Object{},
+		fits:    map[claimShape][]*objects.Object{},
+		byLabel: map[string]*labelIndex[*objects.Object]{},
+	}
 	all := slices.Clone(x.ofKind("", "PersistentVolume"))
 	slices.SortStableFunc(all, func(a, b *objects.Object) int {
 		return compareSizes(a.Get("spec", "capacity"), b.Get("spec", "capacity"))
@@ -103,10 +113,14 @@ func (v staticVolumes) fitting(c claim) []*objects.Object {
 	if len(v.byClass[c.class]) == 0 {
 		return nil
 	}
-	shape := claimShape{c.class, c.spec.String()}
+	if v.byLabel[c.class] == nil {
+		v.byLabel[c.class] = newLabelIndex(v.byClass[c.class], ownLabels)
+	}
+	shape := c.shape()
 	volumes, known := v.fits[shape]
 	if !known {
-		volumes = slices.DeleteFunc(slices.Clone(v.byClass[c.class]), func(volume *objects.Object) bool { return misfitOf(volume, c).at != nil })
+		selected := v.byLabel[c.class].selectedAnywhereBy(selectorAt(c.spec.Get("selector")))
+		volumes = slices.DeleteFunc(selected, func(volume *objects.Object) bool { return misfitOf(volume, c).at != nil })
 		v.fits[shape] = volumes
 	}
 	return volumes

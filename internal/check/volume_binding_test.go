@@ -1,6 +1,7 @@
 package check_test
 
 import (
+	"fmt"
 	"testing"
 
 	"sluice.dev/sluice/internal/check"
@@ -48,6 +49,24 @@ func TestVolumeBinding(t *testing.T) {
 			cluster: manualClassOf("example.com/disk"), want: []string{"bypasses the scheduler"},
 			manifests: join(podsClaim("data", "1Gi", podsOnce+manual), podsOf("StatefulSet", "", podsMounting+"nodeName: a,", "")),
 		},
+	})
+}
+
+func TestManyClaimsAndVolumesArePaired(t *testing.T) {
+	const manual = "storageClassName: manual,"
+	paired := func(selector func(i int) string, want ...string) scenario {
+		var documents []string
+		for i := range 12 {
+			volume := edited(podsVolume(fmt.Sprint("disk", i), "5Gi", manual), "}, spec", fmt.Sprintf(", labels: {disk: d%d}}, spec", i))
+			documents = append(documents, volume, podsClaim(fmt.Sprint("data", i), "1Gi", podsOnce+manual+selector(i)))
+		}
+		return finds(join(documents...), want...)
+	}
+	selecting := func(disk int) string { return fmt.Sprintf("selector: {matchLabels: {disk: d%d}}", disk) }
+	runScenarios(t, check.VolumeBinding, map[string]scenario{
+		"any will do":       paired(func(int) string { return "" }),
+		"each has its own":  paired(selecting),
+		"two want the same": paired(func(i int) string { return selecting(min(i, 10)) }, "warning PersistentVolumeClaim/data11"),
 	})
 }
 

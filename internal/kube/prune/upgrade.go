@@ -1,13 +1,10 @@
 package prune
 
 import (
-	"path"
 	"slices"
 
-	"sluice.dev/sluice/internal/doc"
 	"sluice.dev/sluice/internal/kube/agent"
 	"sluice.dev/sluice/internal/kube/hooks"
-	"sluice.dev/sluice/internal/kube/images"
 	"sluice.dev/sluice/internal/kube/kinds"
 	"sluice.dev/sluice/internal/kube/objects"
 	"sluice.dev/sluice/internal/kube/units"
@@ -21,8 +18,7 @@ type Upgrade struct {
 	// namespaces and definitions hold the Namespaces and the CRDs that are pruned.
 	namespaces  map[string]*objects.Object
 	definitions map[objects.GroupKind]*objects.Object
-	// newSets holds the added objects that have claim templates.
-	newSets []*objects.Object
+	newSets     newSets
 	// followed is nil unless the releases are those of a followed repository.
 	followed *followed
 }
@@ -54,8 +50,7 @@ func (u *Upgrade) index(before, after []*objects.Object) {
 			u.namespaces[o.Name()] = o
 		}
 	}
-	u.newSets = slices.DeleteFunc(u.missingFrom(before, after), func(o *objects.Object) bool { return !hasClaimTemplates(o) })
-	slices.SortFunc(u.newSets, func(a, b *objects.Object) int { return a.ID().Compare(b.ID()) })
+	u.newSets = setsAmong(u.missingFrom(before, after))
 }
 
 // missingFrom returns the candidates that release does not have.
@@ -99,7 +94,7 @@ func (u *Upgrade) Removal(o *objects.Object) Outcome {
 	if outcome.Fate == HandedOver {
 		return Outcome{Fate: HandedOver}
 	}
-	if successor := u.successor(o); outcome.Loss == "" && successor != nil {
+	if successor := u.newSets.successor(o); outcome.Loss == "" && successor != nil {
 		outcome.Loss = Loss(o, successor)
 		outcome.Successor = successor
 	}
@@ -157,29 +152,4 @@ func (u *Upgrade) cascade(o *objects.Object) Outcome {
 		outcome.Loss = "its claims would be deleted too"
 	}
 	return outcome
-}
-
-// successor returns the new StatefulSet that stands in for a removed one: it has the same name or bundle, or runs the same program in the same namespace.
-// There is none if a new one takes the claims over.
-func (u *Upgrade) successor(o *objects.Object) *objects.Object {
-	if slices.ContainsFunc(u.newSets, func(set *objects.Object) bool { return Loss(o, set) == "" }) {
-		return nil
-	}
-	for _, shared := range []func(*objects.Object) string{(*objects.Object).Name, bundleOf, programOf} {
-		if i := slices.IndexFunc(u.newSets, func(set *objects.Object) bool { return shared(set) == shared(o) }); i >= 0 {
-			return u.newSets[i]
-		}
-	}
-	return nil
-}
-
-func bundleOf(o *objects.Object) string { return o.Bundle }
-
-// programOf names a workload's namespace and the repository of its first image.
-func programOf(o *objects.Object) string {
-	for container := range o.PodSpec().All("containers", doc.Each) {
-		repository, _ := images.Split(container.Get("image").Str())
-		return o.Namespace() + "/" + path.Base(repository)
-	}
-	return o.Namespace()
 }
