@@ -1,10 +1,9 @@
 package check
 
 import (
-	"path"
-	"slices"
 	"strings"
 
+	"sluice.dev/sluice/internal/check/shell"
 	"sluice.dev/sluice/internal/doc"
 )
 
@@ -28,7 +27,7 @@ func probeAndHookCommands(container *doc.Node) (commands []containerCommand) {
 // script returns what the command hands to a shell with -c, or "".
 func (c containerCommand) script() string {
 	rest, inline := shellOperands(c.argv)
-	if !isShell(c.argv[0].Str()) || !inline || len(rest) == 0 {
+	if !shell.Is(c.argv[0].Str()) || !inline || len(rest) == 0 {
 		return ""
 	}
 	return rest[0].Str()
@@ -36,29 +35,8 @@ func (c containerCommand) script() string {
 
 // programs returns the command's own program, and those that start the commands of its script.
 func (c containerCommand) programs() []string {
-	programs := []string{c.argv[0].Str()}
-	script := c.script()
-	// Such a script looks before it runs a program, has a fallback, or holds text that is not commands.
-	if containsAny(script, "command -v", "which ", "type ", "<<", "()") {
-		return programs
-	}
-	for line := range strings.Lines(script) {
-		if _, fallback, has := strings.Cut(line, "||"); has && !strings.HasPrefix(strings.TrimSpace(fallback), "exit") || strings.HasPrefix(strings.TrimSpace(line), "#") {
-			continue
-		}
-		for command := range strings.FieldsFuncSeq(strings.ReplaceAll(line, "$(", ";"), func(r rune) bool { return strings.ContainsRune(";&|`", r) }) {
-			words := slices.DeleteFunc(strings.Fields(command), func(word string) bool {
-				return slices.Contains([]string{"if", "then", "else", "until", "while", "do", "!", "exec"}, word)
-			})
-			if len(words) > 0 {
-				programs = append(programs, words[0])
-			}
-		}
-	}
-	return programs
+	return append([]string{c.argv[0].Str()}, shell.Programs(c.script())...)
 }
-
-func isShell(program string) bool { return slices.Contains(shellPrograms, path.Base(program)) }
 
 // shellOperands returns what follows a shell's options. inline says that -c is among those.
 func shellOperands(argv []*doc.Node) (rest []*doc.Node, inline bool) {

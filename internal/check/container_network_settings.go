@@ -11,17 +11,21 @@ func isNetworkSetting(setting containerSetting) bool {
 	return listens || len(addressesIn(setting)) > 0 || len(defaultedPortVariables([]containerSetting{setting})) > 0
 }
 
-// networkSettings holds, by container, the settings of a pod that [isNetworkSetting].
-type networkSettings struct {
+// networkSettings is the part of [index.settingsOf] that the rules about traffic start from.
+func (x *index) networkSettings(w *workload, container *doc.Node) []containerSetting {
+	if w.network == nil {
+		w.network = x.findNetworkSettings(w)
+	}
+	return w.network.byContainer[container]
+}
+
+// podNetworkSettings holds the settings of a pod that [isNetworkSetting]. Most pods have none, and then no map is made.
+type podNetworkSettings struct {
 	byContainer map[*doc.Node][]containerSetting
 }
 
-// networkSettings is the part of [index.settingsOf] that the rules about traffic start from.
-func (x *index) networkSettings(w *workload, container *doc.Node) []containerSetting {
-	if w.network != nil {
-		return w.network.byContainer[container]
-	}
-	w.network = &networkSettings{}
+func (x *index) findNetworkSettings(w *workload) *podNetworkSettings {
+	found := &podNetworkSettings{}
 	for c := range objects.Containers(w.pod) {
 		var settings []containerSetting
 		x.eachSheet(w, c, func(sheet settingSheet, holder *objects.Object) {
@@ -30,10 +34,10 @@ func (x *index) networkSettings(w *workload, container *doc.Node) []containerSet
 		if len(settings) == 0 {
 			continue
 		}
-		if w.network.byContainer == nil {
-			w.network.byContainer = map[*doc.Node][]containerSetting{}
+		if found.byContainer == nil {
+			found.byContainer = map[*doc.Node][]containerSetting{}
 		}
-		w.network.byContainer[c] = settings
+		found.byContainer[c] = settings
 	}
-	return w.network.byContainer[container]
+	return found
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"sluice.dev/sluice/internal/check/shell"
 	"sluice.dev/sluice/internal/doc"
 	"sluice.dev/sluice/internal/kube/objects"
 )
@@ -29,9 +30,6 @@ func (c startingContainer) commands() {
 	}
 }
 
-// shellWords are a shell's own commands and keywords that images do not also have as programs.
-var shellWords = []string{".", ":", "[[", "case", "cd", "eval", "exec", "exit", "export", "for", "if", "set", "source", "trap", "ulimit", "until", "while"}
-
 // command judges a program and its arguments. fatal says that the container cannot run without it.
 func (c startingContainer) command(argv []*doc.Node, fatal bool) {
 	program := argv[0].Str()
@@ -42,10 +40,10 @@ func (c startingContainer) command(argv []*doc.Node, fatal bool) {
 			c.warn(argv[0], `The first item of a command is the program's name, spaces and all, so this would fail with "executable file not found".`,
 				"give each word an item of its own, or run the line with `sh -c`")
 		}
-	case slices.Contains(shellWords, program):
+	case shell.IsBuiltin(program):
 		c.warn(argv[0], fmt.Sprintf(`Only a shell knows the word %q, and none runs this command, so it would fail with "executable file not found".`, program), "run the whole line with `sh -c`")
-	case isShell(program):
-		c.shell(argv, fatal)
+	case shell.Is(program):
+		c.shellCommand(argv, fatal)
 	default:
 		c.script(argv[0], program, fatal)
 	}
@@ -54,11 +52,11 @@ func (c startingContainer) command(argv []*doc.Node, fatal bool) {
 // mayInterpret reports whether a word starts something that splits and expands the words after it, as a shell or a script does.
 func mayInterpret(word *doc.Node) bool {
 	name := path.Base(word.Str())
-	return isShell(name) || path.Ext(name) == ".sh" || slices.Contains([]string{"-c", "-ec", "cmd", "cmd.exe", "powershell", "powershell.exe", "pwsh"}, name)
+	return shell.Is(name) || path.Ext(name) == ".sh" || slices.Contains([]string{"-c", "-ec", "cmd", "cmd.exe", "powershell", "powershell.exe", "pwsh"}, name)
 }
 
-// shell judges what a shell is given to run.
-func (c startingContainer) shell(argv []*doc.Node, fatal bool) {
+// shellCommand judges what a shell is given to run.
+func (c startingContainer) shellCommand(argv []*doc.Node, fatal bool) {
 	switch rest, inline := shellOperands(argv); {
 	case len(rest) == 0 && inline:
 		c.fail(argv[len(argv)-1], fatal, `The shell is given -c and no script, so it would exit with "-c requires an argument". A command also drops the image's own arguments.`,
@@ -68,7 +66,7 @@ func (c startingContainer) shell(argv []*doc.Node, fatal bool) {
 		c.warn(rest[0], "Without -c the shell takes this script for the name of a file, and would not find it.", "put -c in an item of its own before the script")
 	case !inline:
 		c.lineEnds(rest[0], rest[0].Str(), false)
-	case hasStrayFlag(rest[0].Str()):
+	case shell.HasStrayFlag(rest[0].Str()):
 		c.warn(rest[0], `A line of this script starts with a flag, but does not continue the line before it. The shell would take the flag for a program, which is "not found".`,
 			"end the line before it with a backslash, and nothing after that")
 	case isSplitScript(rest):
@@ -77,23 +75,6 @@ func (c startingContainer) shell(argv []*doc.Node, fatal bool) {
 		// A shell runs a file that has no #! line itself, so only the mode matters.
 		c.executeBit(rest[0], strings.TrimSpace(rest[0].Str()), fatal)
 	}
-}
-
-// hasStrayFlag reports whether a command of a script starts with --. In an array, a case, a here-document or a string, a line may.
-func hasStrayFlag(script string) bool {
-	if !strings.Contains(script, "\n") || containsAny(script, "=(", "case ", "<<") {
-		return false
-	}
-	continued := false
-	quotes := 0
-	for line := range strings.Lines(script) {
-		if !continued && quotes%2 == 0 && strings.HasPrefix(strings.TrimSpace(line), "--") {
-			return true
-		}
-		continued = strings.HasSuffix(line, "\\\n")
-		quotes += strings.Count(line, `"`) + strings.Count(line, "'")
-	}
-	return false
 }
 
 // isSplitScript reports whether the items after -c go on beyond a script that never reads them.
@@ -133,7 +114,7 @@ func (c startingContainer) shellOperator(argv []*doc.Node) (reported bool) {
 		return slices.Contains([]string{"&&", "||", "|", ">", ">>", "2>&1"}, item.Str())
 	})
 	// A command that starts with one of the shell's words is reported already.
-	if i < 0 || slices.Contains(shellWords, argv[0].Str()) {
+	if i < 0 || shell.IsBuiltin(argv[0].Str()) {
 		return false
 	}
 	c.warn(argv[i], fmt.Sprintf("No shell runs this command, so the program would get %s as an argument.", argv[i].Str()), "run the whole line with `sh -c`")

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"sluice.dev/sluice/internal/check/shell"
 	"sluice.dev/sluice/internal/doc"
 )
 
@@ -53,9 +54,13 @@ func (c startingContainer) writes() {
 			written = append(written, named)
 		}
 	}
-	if argv := argvOf(c.spec); len(argv) > 0 && isShell(argv[0].Str()) {
+	if argv := argvOf(c.spec); len(argv) > 0 && shell.Is(argv[0].Str()) {
 		for _, script := range argv[1:] {
-			written = append(written, scriptWrites(script)...)
+			for _, word := range shell.Writes(script.Str()) {
+				if file := configFileIn(strings.TrimSuffix(word, "/")); file != "" {
+					written = append(written, namedPath{file, "The script", script})
+				}
+			}
 		}
 	}
 	for _, named := range written {
@@ -64,33 +69,6 @@ func (c startingContainer) writes() {
 			return
 		}
 	}
-}
-
-// scriptWrites returns the paths that a script changes on the lines that it is sure to reach.
-func scriptWrites(script *doc.Node) (written []namedPath) {
-	for line := range strings.Lines(strings.ReplaceAll(strings.ReplaceAll(script.Str(), "&&", "\n"), ";", "\n")) {
-		words := strings.Fields(line)
-		if len(words) < 2 || strings.HasPrefix(words[0], "#") || slices.Contains(words, "||") {
-			continue
-		}
-		if slices.Contains([]string{"if", "case", "[", "[[", "test"}, words[0]) {
-			break
-		}
-		// What follows may be run in another file system.
-		if containsAny(line, "chroot ", "nsenter ", "kubectl exec ") {
-			break
-		}
-		changesLast := slices.Contains([]string{"chmod", "chown", "cp", "touch"}, words[0]) || words[0] == "sed" && strings.HasPrefix(words[1], "-i")
-		redirects := slices.Contains([]string{">", ">>"}, words[len(words)-2])
-		if file := configFileIn(strings.TrimSuffix(words[len(words)-1], "/")); file != "" && (changesLast || redirects) {
-			written = append(written, namedPath{file, "The script", script})
-		}
-		// The lines of a here-document are text.
-		if strings.Contains(line, "<<") {
-			break
-		}
-	}
-	return written
 }
 
 // whyReadOnly returns "" for a path that may be writable.

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"sluice.dev/sluice/internal/doc"
-	"sluice.dev/sluice/internal/kube/objects"
 )
 
 // isSidecar reports whether an init container keeps running beside the others.
@@ -24,19 +23,6 @@ func runningContainers(pod *doc.Node) []*doc.Node {
 // argvOf returns a container's command and then its arguments.
 func argvOf(container *doc.Node) []*doc.Node {
 	return slices.Concat(container.Get("command").Items(), container.Get("args").Items())
-}
-
-// portNames returns the names of the ports that a pod's containers declare.
-func portNames(pod *doc.Node) (names []string) {
-	for container := range objects.Containers(pod) {
-		names = append(names, referenceTexts(container.Get("ports"), "name")...)
-	}
-	return names
-}
-
-// leadsTo reports whether a name or a number stands for a port that a container declares.
-func leadsTo(target, declared *doc.Node) bool {
-	return target.IsSet() && (declared.Get("name").Equal(target) || declared.Get("containerPort").Equal(target))
 }
 
 // runsOneContainer reports whether nothing but one program can listen in the pod.

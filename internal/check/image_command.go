@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"sluice.dev/sluice/internal/check/shell"
 	"sluice.dev/sluice/internal/doc"
 	"sluice.dev/sluice/internal/findings"
 )
@@ -138,12 +139,12 @@ func (c imageContainer) judgeArgs() (finding findings.Finding, found bool) {
 		return finding.WithFixf("name the program in command; the image's own is %s", config.Cmd[0]), true
 	case len(entry) == 0 && isCommandLine(first):
 		return c.unsplitCommand(at), true
-	case len(entry) == 3 && isShell(entry[0]) && entry[1] == "-c" && !strings.ContainsAny(entry[2], "@*") && !strings.Contains(entry[2], "$0") && !strings.Contains(entry[2], "$1"):
+	case len(entry) == 3 && shell.Is(entry[0]) && entry[1] == "-c" && !strings.ContainsAny(entry[2], "@*") && !strings.Contains(entry[2], "$0") && !strings.Contains(entry[2], "$1"):
 		return c.w.Errorf(ImageCommand, at, "The entry point of container %q is a line for the shell that passes on no arguments, so args would be ignored.", c.name()).
 			WithFix("name the program in command").AsWarning(), true
 	case !isProgramEntry(config) || len(config.Cmd) > 0 && config.Cmd[0] == first:
 		return finding, false
-	case isShell(first) || sameProgram(first)(entry[0]):
+	case shell.Is(first) || sameProgram(first)(entry[0]):
 		return c.w.Errorf(ImageCommand, at, "The args of container %q start with the program %s, but they follow the image's entry point, %s. "+
 			"That would take it for an argument, and probably refuse it.", c.name(), first, entry[0]).
 			WithFix("write command instead of args").AsWarning(), true

@@ -5,14 +5,12 @@ import (
 	"slices"
 	"strings"
 
+	"sluice.dev/sluice/internal/check/shell"
 	"sluice.dev/sluice/internal/kube/images"
 )
 
-var (
-	shellPrograms = []string{"sh", "bash", "ash", "dash", "zsh"}
-	// wrapperPrograms run the command that they are given.
-	wrapperPrograms = []string{"--", "env", "tini", "tini-static", "dumb-init", "catatonit", "init", "gosu", "su-exec", "busybox", "go-runner", "launcher"}
-)
+// wrapperPrograms run the command that they are given.
+var wrapperPrograms = []string{"--", "env", "tini", "tini-static", "dumb-init", "catatonit", "init", "gosu", "su-exec", "busybox", "go-runner", "launcher"}
 
 // resolveProgram makes a relative path absolute. A bare name, which is looked for on PATH, stays as it is.
 func resolveProgram(workingDir, program string) string {
@@ -34,7 +32,7 @@ func sameProgram(program string) func(string) bool {
 // programInstead returns what the image starts, if that suggests that it does not have program, or else "".
 func programInstead(config *images.Config, program string, severalPrograms bool) string {
 	words := slices.Concat(config.Entrypoint, config.Cmd)
-	if len(words) == 0 || isShell(program) || !path.IsAbs(program) && strings.Contains(program, "/") {
+	if len(words) == 0 || shell.Is(program) || !path.IsAbs(program) && strings.Contains(program, "/") {
 		return ""
 	}
 	// The same name in another place has most likely moved.
@@ -49,7 +47,7 @@ func programInstead(config *images.Config, program string, severalPrograms bool)
 		return own
 	}
 	mentioned := slices.ContainsFunc(words, func(word string) bool { return strings.Contains(word, program) })
-	if mentioned || severalPrograms || isOnPath(program) || len(config.Entrypoint) == 0 || isShell(words[0]) || path.Ext(program) != "" {
+	if mentioned || severalPrograms || isOnPath(program) || len(config.Entrypoint) == 0 || shell.Is(words[0]) || path.Ext(program) != "" {
 		return ""
 	}
 	return words[0]
@@ -62,5 +60,5 @@ func isProgramEntry(config *images.Config) bool {
 	}
 	last := path.Base(config.Entrypoint[len(config.Entrypoint)-1])
 	isScript := strings.HasSuffix(last, ".sh") || containsAny(last, "entry", "start", "run", "wrap", "exec")
-	return !isScript && !strings.HasPrefix(last, "-") && !slices.Contains(wrapperPrograms, last) && !isShell(config.Entrypoint[0])
+	return !isScript && !strings.HasPrefix(last, "-") && !slices.Contains(wrapperPrograms, last) && !shell.Is(config.Entrypoint[0])
 }

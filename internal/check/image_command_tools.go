@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"sluice.dev/sluice/internal/check/shell"
 	"sluice.dev/sluice/internal/findings"
 	"sluice.dev/sluice/internal/kube/objects"
 )
@@ -19,7 +20,7 @@ func (x *index) missingTool(c imageContainer) (finding findings.Finding, found b
 		return finding, false
 	}
 	commands := probeAndHookCommands(c.Node)
-	if argv := argvOf(c.Node); len(argv) > 0 && (c.Get("command").Len() > 0 || isShell(argv[0].Str())) {
+	if argv := argvOf(c.Node); len(argv) > 0 && (c.Get("command").Len() > 0 || shell.Is(argv[0].Str())) {
 		commands = slices.Insert(commands, 0, containerCommand{"command", argv})
 	}
 	// A container that installs packages, or is handed programs, has more than its image.
@@ -51,7 +52,7 @@ func (c imageContainer) lackedTools() (lacked []string) {
 		lacked = append(lacked, known.Lacks...)
 	}
 	if distroless {
-		return slices.Concat(lacked, shellPrograms, usualTools)
+		return slices.Concat(lacked, shell.Names(), usualTools)
 	}
 	return lacked
 }

@@ -93,9 +93,9 @@ func (c imageContainer) portUses(served []portUse, alone bool) []portUse {
 
 // declares returns the containerPort that a name or a number leads to, or nil.
 func (c imageContainer) declares(target *doc.Node) *doc.Node {
-	for _, port := range c.Get("ports").Items() {
-		if leadsTo(target, port) {
-			return port.Get("containerPort")
+	for _, at := range c.Get("ports").Items() {
+		if port := readPort(c.Node, at); port.isCalled(target) {
+			return port.number
 		}
 	}
 	return nil

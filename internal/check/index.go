@@ -100,7 +100,7 @@ type workload struct {
 	// custom says that an operator makes the pods, and may add to them what Sluice cannot see.
 	custom bool
 	// network and demands are the answers of [index.networkSettings] and [placement.demands], once there are some.
-	network *networkSettings
+	network *podNetworkSettings
 	demands *nodeDemands
 }
 

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/Masterminds/semver/v3"
-
 	"sluice.dev/sluice/internal/doc"
 	"sluice.dev/sluice/internal/kube/kinds"
 	"sluice.dev/sluice/internal/kube/objects"
@@ -58,16 +56,9 @@ func (t *traffic) readNginxConfig() map[string]string {
 // nginxPredates reports whether the controller is in sight, and older than a minor version of 1.
 func (t *traffic) nginxPredates(nginx *kinds.IngressController, minor uint64) bool {
 	return slices.ContainsFunc(t.podsOfController(nginx), func(pod controllerPod) bool {
-		version := pod.version()
+		version := semanticVersion(pod.container)
 		return version != nil && (version.Major() == 0 || version.Minor() < minor)
 	})
-}
-
-// version returns that in the image's tag, or nil.
-func (p controllerPod) version() *semver.Version {
-	_, tag := repositoryAndTag(p.container)
-	version, _ := semver.NewVersion(tag) // A tag such as latest has none.
-	return version
 }
 
 // checkSnippet follows the defaults: snippets are off from 1.9, and from 1.12 they also exceed the accepted risk.

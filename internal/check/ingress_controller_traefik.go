@@ -47,7 +47,10 @@ func (t *traffic) traefikPods() []controllerPod {
 }
 
 func (t *traffic) runsTraefik(major uint64) bool {
-	return slices.ContainsFunc(t.traefikPods(), func(pod controllerPod) bool { return pod.version() != nil && pod.version().Major() == major })
+	return slices.ContainsFunc(t.traefikPods(), func(pod controllerPod) bool {
+		version := semanticVersion(pod.container)
+		return version != nil && version.Major() == major
+	})
 }
 
 // traefikEntryPoints returns the addresses by name in lower case, if Traefik is in sight and has them as flags.

@@ -85,10 +85,6 @@ func (r *referenceCheck) targetPorts(service *objects.Object) {
 	r.targetNames(service, selected)
 }
 
-func (w *workload) namesPort(name string) bool {
-	return objects.FindContainer(w.pod, func(c *doc.Node) bool { return c.Get("ports").Find("name", name) != nil }) != nil
-}
-
 // mayGainContainers reports whether an operator makes the pods, or they ask a webhook for a sidecar.
 func (w *workload) mayGainContainers() bool {
 	asks := func(f doc.Field) bool { return strings.Contains(f.Key, "inject") && f.Value.Text() != "false" }

@@ -1,10 +1,6 @@
 package check
 
 import (
-	"slices"
-	"strconv"
-	"strings"
-
 	"sluice.dev/sluice/internal/doc"
 	"sluice.dev/sluice/internal/kube/images"
 	"sluice.dev/sluice/internal/kube/kinds"
@@ -21,24 +17,13 @@ func programOf(container *doc.Node) (name string, program *kinds.Program) {
 	return kinds.ProgramIn(repository)
 }
 
-// compareRelease compares an image's tag with a version such as "1.27". known is false for a tag that is no version.
-func compareRelease(container *doc.Node, version string) (order int, known bool) {
-	_, tag := repositoryAndTag(container)
-	release := majorAndMinor(tag)
-	return slices.Compare(release, majorAndMinor(version)), release != nil
-}
-
-func majorAndMinor(version string) (numbers []int) {
-	version, _, _ = strings.Cut(strings.TrimPrefix(version, "v"), "-")
-	for part := range strings.SplitSeq(version, ".") {
-		number, err := strconv.Atoi(part)
-		if err != nil {
-			return nil
-		}
-		numbers = append(numbers, number)
-		if len(numbers) == 2 {
-			return numbers
+// knownImagesOf returns the entries of cue/kinds/images.cue that apply to a container's image.
+func knownImagesOf(container *doc.Node) (entries []*kinds.KnownImage) {
+	repository, tag := repositoryAndTag(container)
+	for _, entry := range kinds.KnownImages(repository) {
+		if (entry.Tags == nil || containsAny(tag, entry.Tags...)) && !containsAny(tag, entry.ExceptTags...) && isReleaseIn(container, entry.Since, entry.Before) {
+			entries = append(entries, entry)
 		}
 	}
-	return nil
+	return entries
 }

@@ -12,17 +12,6 @@ import (
 
 // A program may listen on a port that its pod does not declare, so the findings of this file are warnings.
 
-func (w *workload) declaredPorts() (numbers []string) {
-	for c := range objects.Containers(w.pod) {
-		numbers = append(numbers, referenceTexts(c.Get("ports"), "containerPort")...)
-	}
-	return numbers
-}
-
-func (w *workload) declaresPorts() bool {
-	return holdsOf(w.pod, "declares ports", func(*doc.Node) bool { return len(w.declaredPorts()) > 0 })
-}
-
 // maySupply reports whether anything in w's pods suggests that they listen on one of a Service's ports.
 func (w *workload) maySupply(service *objects.Object) bool {
 	return slices.ContainsFunc(service.Get("spec", "ports").Items(), func(port *doc.Node) bool {
@@ -71,7 +60,7 @@ func (r *referenceCheck) targetNumbers(service *objects.Object, selected []*work
 	}) {
 		return
 	}
-	declared := selected[0].declaredPorts()
+	declared := selected[0].portNumbers()
 	if ref := (reference{from: service, at: target, doubtful: true}); r.isFirst(ref, target.Text()) {
 		r.fail(ref, fmt.Sprintf("This leads to port %s of the %s, which declares only %s. Unless it listens there too, connections would be refused.",
 			target.Text(), selected[0].Blame(), strings.Join(declared, ", ")),
@@ -85,7 +74,7 @@ func (s selectorCheck) selectsStrangers(service *objects.Object, selector podSel
 	if len(selected) < 2 || target == nil || s.unreadable[service] || selector.dependsOnRuntime() {
 		return
 	}
-	server := slices.IndexFunc(selected, func(w *workload) bool { return slices.Contains(w.declaredPorts(), target.Text()) })
+	server := slices.IndexFunc(selected, func(w *workload) bool { return slices.Contains(w.portNumbers(), target.Text()) })
 	stranger := slices.IndexFunc(selected, func(w *workload) bool { return !w.maySupply(service) })
 	if server < 0 || stranger < 0 {
 		return

@@ -48,15 +48,6 @@ func (x *index) podsBehind(service *objects.Object) []*workload {
 	return pods
 }
 
-// A podEndpoint is a port of a workload's pods.
-type podEndpoint struct {
-	*workload
-	number    int64
-	transport string
-	// container and declared are nil if no container declares the port.
-	container, declared *doc.Node
-}
-
 // endpointsOf returns where one port of a Service leads. The port may be nil.
 func (x *index) endpointsOf(service *objects.Object, port *doc.Node) (endpoints []podEndpoint) {
 	if port == nil {
@@ -75,19 +66,4 @@ func (x *index) allEndpointsOf(service *objects.Object) (endpoints []podEndpoint
 		endpoints = append(endpoints, x.endpointsOf(service, port)...)
 	}
 	return endpoints
-}
-
-// endpointAt resolves a port's name or number. The number is 0 for a name that no container has.
-func (w *workload) endpointAt(target *doc.Node, transport string) podEndpoint {
-	endpoint := podEndpoint{workload: w, number: target.IntOr(0), transport: transport}
-	for c := range objects.Containers(w.pod) {
-		for _, declared := range c.Get("ports").Items() {
-			if leadsTo(target, declared) && (endpoint.declared == nil || transportOf(declared) == transport) {
-				endpoint.number = declared.Get("containerPort").IntOr(0)
-				endpoint.container = c
-				endpoint.declared = declared
-			}
-		}
-	}
-	return endpoint
 }

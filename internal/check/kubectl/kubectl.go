@@ -6,6 +6,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"sluice.dev/sluice/internal/check/shell"
 )
 
 // A Request is one that a command is sure to make.
@@ -25,7 +27,7 @@ const CreateOrPatch = "create or patch"
 // Requests reads a command line, whose arguments may themselves be scripts. uses is false if it never calls the API server with the pod's own account.
 func Requests(words ...string) (requests []Request, uses bool) {
 	r := &reader{}
-	r.command(command{words: words}, 0)
+	r.command(shell.Command{Words: words}, 0)
 	return r.requests, r.uses
 }
 
@@ -39,24 +41,27 @@ type reader struct {
 // An object is one that a command names. A command about a whole resource has no name.
 type object struct{ resource, name, namespace string }
 
+// maxDepth bounds the nesting of shells.
+const maxDepth = 16
+
 // prefixes are the words that run the rest of their command.
 var prefixes = []string{"!", "{", "command", "do", "elif", "else", "env", "exec", "if", "then", "time", "timeout", "until", "while", "xargs"}
 
-func (r *reader) command(c command, depth int) {
+func (r *reader) command(c shell.Command, depth int) {
 	piped := r.piped
 	r.piped = nil
-	for i, word := range c.words {
+	for i, word := range c.Words {
 		switch path.Base(word) {
 		case "kubectl", "oc":
-			r.kubectl(parse(c.words[i+1:]), append(piped, objectsIn(c.input)...))
+			r.kubectl(parse(c.Words[i+1:]), append(piped, objectsIn(c.Input)...))
 			return
 		case "curl":
-			r.curl(c.words[i+1:])
+			r.curl(c.Words[i+1:])
 			return
 		case "sh", "bash", "ash", "dash":
-			for _, script := range c.words[i+1:] {
+			for _, script := range c.Words[i+1:] {
 				if depth < maxDepth && strings.ContainsAny(script, " \n") {
-					for _, inner := range split(script) {
+					for _, inner := range shell.Split(script) {
 						r.command(inner, depth+1)
 					}
 				}
@@ -179,19 +184,19 @@ var verbs = map[string][]string{
 func (in invocation) requests(subcommand string, targets []object) (all []Request) {
 	switch subcommand {
 	case "exec", "cp":
-		return []Request{{Verb: "get", Resource: "pods", Name: unknown}, {Verb: "create", Resource: "pods", Subresource: "exec", Name: unknown}}
+		return []Request{{Verb: "get", Resource: "pods", Name: shell.Unknown}, {Verb: "create", Resource: "pods", Subresource: "exec", Name: shell.Unknown}}
 	case "logs":
-		return []Request{{Verb: "get", Resource: "pods", Subresource: "log", Name: unknown}}
+		return []Request{{Verb: "get", Resource: "pods", Subresource: "log", Name: shell.Unknown}}
 	case "run":
 		return []Request{{Verb: "create", Resource: "pods"}}
 	case "cordon", "drain", "uncordon":
-		return []Request{{Verb: "patch", Resource: "nodes", Name: unknown}}
+		return []Request{{Verb: "patch", Resource: "nodes", Name: shell.Unknown}}
 	}
 	for _, target := range targets {
 		add := func(verb, subresource, name string) {
 			all = append(all, Request{Verb: verb, Resource: target.resource, Subresource: subresource, Name: name, Namespace: target.namespace})
 		}
-		name := cmp.Or(target.name, unknown)
+		name := cmp.Or(target.name, shell.Unknown)
 		switch {
 		case subcommand == "scale":
 			add("patch", "scale", name)
@@ -235,7 +240,7 @@ func objectsIn(manifests string) (found []object) {
 			case "kind":
 				o.resource = value
 			case "  namespace":
-				o.namespace = unknown
+				o.namespace = shell.Unknown
 			}
 		}
 		if o.resource != "" {

@@ -1,27 +1,28 @@
-package kubectl
+package shell
 
 import "strings"
 
-// A command is the words of one simple shell command, and the here-document that its line opens.
-type command struct {
-	words []string
-	input string
+// A Command is the words of one simple command, and the here-document that its line opens.
+type Command struct {
+	Words []string
+	Input string
 }
 
 // A lexer splits a script into commands. It knows quotes, comments, substitutions and here-documents, and runs nothing.
 type lexer struct {
 	rest     string
-	commands []command
+	commands []Command
 	depth    int
 }
 
 // maxDepth bounds the nesting of substitutions.
 const maxDepth = 16
 
-// unknown stands in a word for the output of a substitution.
-const unknown = "$_"
+// Unknown stands in a word for the output of a substitution.
+const Unknown = "$_"
 
-func split(script string) []command {
+// Split returns the commands of a script, those of its substitutions included.
+func Split(script string) []Command {
 	l := &lexer{rest: script}
 	l.until(0)
 	return l.commands
@@ -34,7 +35,7 @@ func (l *lexer) until(closing byte) {
 	lineStart := len(l.commands)
 	flush := func() {
 		if len(words) > 0 {
-			l.commands = append(l.commands, command{words: words})
+			l.commands = append(l.commands, Command{Words: words})
 		}
 		words = nil
 	}
@@ -78,7 +79,7 @@ func (l *lexer) until(closing byte) {
 }
 
 // hereDocument gives the lines up to the delimiter to the commands of the line before.
-func (l *lexer) hereDocument(delimiter string, readers []command) {
+func (l *lexer) hereDocument(delimiter string, readers []Command) {
 	var body strings.Builder
 	for delimiter != "" && l.rest != "" {
 		line, rest, _ := strings.Cut(l.rest, "\n")
@@ -89,7 +90,7 @@ func (l *lexer) hereDocument(delimiter string, readers []command) {
 		body.WriteString(line + "\n")
 	}
 	for i := range readers {
-		readers[i].input = body.String()
+		readers[i].Input = body.String()
 	}
 }
 
@@ -131,5 +132,5 @@ func (l *lexer) substitution(closing byte) string {
 		l.until(closing)
 		l.depth--
 	}
-	return unknown
+	return Unknown
 }

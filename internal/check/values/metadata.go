@@ -24,7 +24,8 @@ var strictFinalizerGroups = []string{
 }
 
 func (v *validator) metadata(name *format) {
-	meta, kind := v.object.Get("metadata"), v.object.GroupKind()
+	meta := v.object.Get("metadata")
+	kind := v.object.GroupKind()
 	if strings.HasSuffix(kind.Group, ".openshift.io") {
 		// Many of these are not CRDs, and take names such as "app:latest".
 		name = pathSegment
@@ -32,8 +33,8 @@ func (v *validator) metadata(name *format) {
 	name = cmp.Or(name, dnsSubdomain)
 	v.text(meta.Get("name"), name)
 	v.optionalPrefix(meta.Get("generateName"), name)
-	if !kind.IsClusterScoped() {
-		v.optionalText(meta.Get("namespace"), dnsLabel)
+	if namespace := v.object.Namespace(); namespace != "" && !dnsLabel.allows(namespace) && !kind.IsClusterScoped() {
+		v.text(meta.Get("namespace"), dnsLabel)
 	}
 	v.labelsAndAnnotations(meta)
 	v.finalizers(meta.Get("finalizers"), slices.Contains(strictFinalizerGroups, kind.Group))
