@@ -89,7 +89,9 @@ func foldVariants(runs []diffRun) []diffRun {
 		total[run.theme()]++
 	}
 	var kept []diffRun
-	seen, rest := map[string]int{}, map[string]int{}
+	seen := map[string]int{}
+	// rest has the index in kept of the run that counts a theme's other variants.
+	rest := map[string]int{}
 	for _, run := range runs {
 		theme := run.theme()
 		seen[theme]++
@@ -97,8 +99,10 @@ func foldVariants(runs []diffRun) []diffRun {
 		case total[theme] <= maxVariants || seen[theme] <= keptVariants:
 			kept = append(kept, run)
 		case seen[theme] == keptVariants+1:
-			run.Object, run.Environments = run.shared(run.Object), slices.Clone(run.Environments)
-			run.variants, run.Highlights = total[theme]-keptVariants, run.rights()
+			run.Object = run.shared(run.Object)
+			run.Environments = slices.Clone(run.Environments)
+			run.variants = total[theme] - keptVariants
+			run.Highlights = run.rights()
 			rest[theme] = len(kept)
 			kept = append(kept, run)
 		default:

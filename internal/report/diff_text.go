@@ -19,7 +19,8 @@ func (p Palette) Diff(r *diff.Report) string {
 		}
 		text.WriteString("\n")
 	}
-	all, previous := fleetOf(r), ""
+	all := namesCompared(r)
+	previous := ""
 	for _, run := range diffRuns(r) {
 		// Where environments change one object in different ways, those share a heading.
 		if heading := p.diffHeading(run); heading != previous {

@@ -25,7 +25,8 @@ func DiffSummary(r *diff.Report) string {
 	if differing := compared - len(r.Named(diff.Unchanged)); differing < compared {
 		where = text.Number(differing) + " of " + where
 	}
-	changed, counts := r.Objects(), map[diff.Impact]int{}
+	changed := r.Objects()
+	counts := map[diff.Impact]int{}
 	for _, change := range changed {
 		counts[change.Impact]++
 	}
@@ -51,7 +52,7 @@ func tallyImpacts(counts map[diff.Impact]int) string {
 // comparedNames holds the sorted names of the environments that were compared.
 type comparedNames []string
 
-func fleetOf(r *diff.Report) comparedNames {
+func namesCompared(r *diff.Report) comparedNames {
 	var names comparedNames
 	for _, env := range r.Environments {
 		if env.Status != diff.Failed {
@@ -86,7 +87,7 @@ func (f comparedNames) where(names []string) string {
 // diffNotes tells what happened to whole environments, and what else is no object's change.
 func diffNotes(r *diff.Report) []string {
 	var notes []string
-	all := fleetOf(r)
+	all := namesCompared(r)
 	for _, kind := range []struct {
 		status diff.Status
 		lead   string

@@ -1,7 +1,9 @@
 package report
 
 import (
+	"encoding/json"
 	"io"
+	"strings"
 
 	"sluice.dev/sluice/internal/check"
 	"sluice.dev/sluice/internal/diff"
@@ -65,4 +67,17 @@ func (d Document) Write(w io.Writer) error {
 		Document
 		Targets []rollout.Target `json:"targets"`
 	}{d, d.Status})
+}
+
+// JSON writes one indented document, in which a CI runner finds no command.
+func JSON(w io.Writer, document any) error {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(document); err != nil {
+		return err
+	}
+	_, err := io.WriteString(w, Inert(text.String()))
+	return err
 }

@@ -22,68 +22,68 @@ const (
 
 // Explanations returns explanations as text for a terminal.
 func Explanations(all []explain.Explanation, palette Palette) string {
-	t := &storyteller{palette: palette}
+	w := &explanationWriter{palette: palette}
 	for i, told := range all {
 		if i > 0 {
-			t.text.WriteString("\n")
+			w.text.WriteString("\n")
 		}
-		t.tell(told)
+		w.tell(told)
 	}
-	return t.text.String()
+	return w.text.String()
 }
 
-type storyteller struct {
+type explanationWriter struct {
 	text    strings.Builder
 	palette Palette
 }
 
 func unstyled(text string) string { return text }
 
-func (t *storyteller) line(depth int, style func(string) string, text string) {
-	t.text.WriteString(strings.Repeat("  ", depth) + style(Printable(text)) + "\n")
+func (w *explanationWriter) line(depth int, style func(string) string, text string) {
+	w.text.WriteString(strings.Repeat("  ", depth) + style(Printable(text)) + "\n")
 }
 
-func (t *storyteller) heading(text string) {
-	t.text.WriteString("\n")
-	t.line(0, t.palette.Bold, text)
+func (w *explanationWriter) heading(text string) {
+	w.text.WriteString("\n")
+	w.line(0, w.palette.Bold, text)
 }
 
-func (t *storyteller) tell(told explain.Explanation) {
-	t.line(0, t.palette.Bold, strings.Join([]string{told.Environment, told.Bundle, told.Object.String()}, " › "))
+func (w *explanationWriter) tell(told explain.Explanation) {
+	w.line(0, w.palette.Bold, strings.Join([]string{told.Environment, told.Bundle, told.Object.String()}, " › "))
 	switch {
 	case told.Removed && told.Field == "":
-		t.line(0, t.palette.Removed, "The object is not in the result.")
+		w.line(0, w.palette.Removed, "The object is not in the result.")
 	case told.Removed:
-		t.line(0, t.palette.Removed, told.Field+" is not in the result.")
+		w.line(0, w.palette.Removed, told.Field+" is not in the result.")
 	case told.Field != "":
-		t.value(0, unstyled, told.Field+" = ", told.Value)
+		w.value(0, unstyled, told.Field+" = ", told.Value)
 	}
 
 	switch origin := told.Origin; {
 	case told.Written != nil:
-		t.heading(originOf(origin))
-		t.place(1, "", told.Written.Place)
+		w.heading(originOf(origin))
+		w.place(1, "", told.Written.Place)
 		if len(told.Steps) > 0 {
-			t.value(1, unstyled, "gives ", told.Written.Value)
+			w.value(1, unstyled, "gives ", told.Written.Value)
 		}
 		if told.Written.Note != "" {
-			t.line(1, unstyled, told.Written.Note)
+			w.line(1, unstyled, told.Written.Note)
 		}
-		t.inputs(1, told.Written.Inputs)
+		w.inputs(1, told.Written.Inputs)
 	case told.Field == "" && origin.Kind != explain.FromFunction: // That is its first step.
-		t.heading(originOf(origin))
-		t.place(1, "", origin.Place)
-		t.place(1, "listed at ", origin.Listed)
+		w.heading(originOf(origin))
+		w.place(1, "", origin.Place)
+		w.place(1, "listed at ", origin.Listed)
 		if len(origin.FormerNames) > 0 {
-			t.line(1, unstyled, "before kustomize it was "+strings.Join(origin.FormerNames, ", then "))
+			w.line(1, unstyled, "before kustomize it was "+strings.Join(origin.FormerNames, ", then "))
 		}
 	}
 	for _, step := range told.Steps {
-		t.step(step, told.Field)
+		w.step(step, told.Field)
 	}
 	if len(told.Steps) == 0 {
-		t.text.WriteString("\n")
-		t.line(0, t.palette.Dim, "No function changed it.")
+		w.text.WriteString("\n")
+		w.line(0, w.palette.Dim, "No function changed it.")
 	}
 }
 
@@ -104,107 +104,107 @@ func originOf(origin explain.Origin) string {
 	}[origin.Kind]
 }
 
-func (t *storyteller) step(step explain.Step, asked string) {
+func (w *explanationWriter) step(step explain.Step, asked string) {
 	switch step.Kind {
 	case explain.ByNamespace:
-		t.heading("Put in its instance's namespace")
+		w.heading("Put in its instance's namespace")
 	case explain.ByPin:
-		t.heading("Pinned to a digest")
+		w.heading("Pinned to a digest")
 	case explain.BySync:
-		t.heading("Annotated for the agent by delivery.sync")
+		w.heading("Annotated for the agent by delivery.sync")
 	case explain.ByFunction:
 		heading := map[diff.Action]string{diff.Add: "Made", diff.Modify: "Changed", diff.Remove: "Removed"}[step.Action] + " by " + step.Function
 		if step.Automatic {
 			heading += ", which runs automatically"
 		}
-		t.heading(heading)
+		w.heading(heading)
 	}
-	t.place(1, "listed at ", step.Place)
-	t.inputs(1, step.Inputs)
+	w.place(1, "listed at ", step.Place)
+	w.inputs(1, step.Inputs)
 	for _, field := range step.Fields {
 		depth := 1
 		if field.Path != asked {
-			t.line(depth, unstyled, field.Path)
+			w.line(depth, unstyled, field.Path)
 			depth++
 		}
-		t.change(depth, field)
-		t.place(depth, "written at ", field.Place)
+		w.change(depth, field)
+		w.place(depth, "written at ", field.Place)
 	}
 }
 
-func (t *storyteller) change(depth int, field explain.Field) {
+func (w *explanationWriter) change(depth int, field explain.Field) {
 	for _, line := range field.Lines {
 		switch line.Op {
 		case diff.Added:
-			t.line(depth, t.palette.Added, "+ "+line.Text)
+			w.line(depth, w.palette.Added, "+ "+line.Text)
 		case diff.Deleted:
-			t.line(depth, t.palette.Removed, "- "+line.Text)
+			w.line(depth, w.palette.Removed, "- "+line.Text)
 		case diff.Context:
-			t.line(depth, t.palette.Dim, "  "+line.Text)
+			w.line(depth, w.palette.Dim, "  "+line.Text)
 		case diff.Gap:
-			t.line(depth, t.palette.Dim, "  ...")
+			w.line(depth, w.palette.Dim, "  ...")
 		}
 	}
 	if len(field.Lines) == 0 && field.Before != nil {
-		t.value(depth, t.palette.Removed, "- ", field.Before)
+		w.value(depth, w.palette.Removed, "- ", field.Before)
 	}
 	if len(field.Lines) == 0 && field.After != nil {
-		t.value(depth, t.palette.Added, "+ ", field.After)
+		w.value(depth, w.palette.Added, "+ ", field.After)
 	}
 }
 
-func (t *storyteller) inputs(depth int, inputs []explain.Input) {
+func (w *explanationWriter) inputs(depth int, inputs []explain.Input) {
 	for _, input := range inputs {
 		lead := "from " + input.Name
 		if input.Condition {
 			lead = "given " + input.Name
 		}
 		if input.Value == nil {
-			t.line(depth, unstyled, lead)
+			w.line(depth, unstyled, lead)
 		} else {
-			t.value(depth, unstyled, lead+" = ", input.Value)
+			w.value(depth, unstyled, lead+" = ", input.Value)
 		}
-		t.place(depth+1, map[project.InputKind]string{
+		w.place(depth+1, map[project.InputKind]string{
 			project.StatedValue:  "set at ",
 			project.DefaultValue: "the default at ",
 			project.StatedFact:   "a fact stated at ",
 			project.ProfileFact:  "a fact in the profile of the platform named at ",
 			project.Helper:       "defined at ",
 		}[input.Kind], input.Place)
-		t.inputs(depth+1, input.Inputs)
+		w.inputs(depth+1, input.Inputs)
 	}
 }
 
-func (t *storyteller) place(depth int, lead string, place explain.Place) {
+func (w *explanationWriter) place(depth int, lead string, place explain.Place) {
 	if place.File != "" {
-		t.line(depth, unstyled, lead+place.Pos().String())
+		w.line(depth, unstyled, lead+place.Pos().String())
 	}
 	if place.Text != "" {
-		t.line(depth, t.palette.Dim, fmt.Sprintf("%d │ %s", place.Line, place.Text))
+		w.line(depth, w.palette.Dim, fmt.Sprintf("%d │ %s", place.Line, place.Text))
 	}
 }
 
 // value writes a short value after lead, and a long one below it.
-func (t *storyteller) value(depth int, style func(string) string, lead string, value *doc.Node) {
+func (w *explanationWriter) value(depth int, style func(string) string, lead string, value *doc.Node) {
 	var block string
 	switch inline := value.String(); {
 	case value.Str() == redact.Placeholder:
-		t.line(depth, style, lead+redact.Placeholder)
+		w.line(depth, style, lead+redact.Placeholder)
 		return
 	case strings.Contains(strings.TrimSpace(value.Str()), "\n"):
 		block = value.Str()
 	case len(inline) > maxInline && value.Text() == "":
 		block = string(yamlio.Append(nil, value))
 	default:
-		t.line(depth, style, lead+inline)
+		w.line(depth, style, lead+inline)
 		return
 	}
-	t.line(depth, style, strings.TrimSpace(lead))
+	w.line(depth, style, strings.TrimSpace(lead))
 	lines := strings.Split(strings.TrimSuffix(block, "\n"), "\n")
 	for _, line := range lines[:min(len(lines), maxValueLines)] {
-		t.line(depth+2, style, line)
+		w.line(depth+2, style, line)
 	}
 	if more := len(lines) - maxValueLines; more > 0 {
-		t.line(depth+2, t.palette.Dim, "... and "+text.Count(more, "more line"))
+		w.line(depth+2, w.palette.Dim, "... and "+text.Count(more, "more line"))
 	}
 }

@@ -3,7 +3,6 @@ package report
 import (
 	"fmt"
 	"io"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -65,15 +64,4 @@ func (s Shared) describe(moved bool) string {
 		lines[i] = Printable(line)
 	}
 	return strings.Join(lines, "\n")
-}
-
-var commandStart = regexp.MustCompile(`(?m)^([\s\pZ]*)::`)
-
-// Inert escapes what a CI runner would obey in whole lines of output: "::" at the start of one, and
-// "##[" or "##vso[" anywhere. The escapes mean the same inside a JSON or CUE string.
-func Inert(lines string) string {
-	if strings.Contains(lines, "::") {
-		lines = commandStart.ReplaceAllString(lines, `$1\u003a:`)
-	}
-	return strings.ReplaceAll(strings.ReplaceAll(lines, "##[", `##\u005b`), "##vso[", `##vso\u005b`)
 }

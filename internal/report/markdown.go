@@ -2,10 +2,10 @@ package report
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 
 	"sluice.dev/sluice/internal/diff"
+	"sluice.dev/sluice/internal/findings"
 	"sluice.dev/sluice/internal/text"
 )
 
@@ -33,36 +33,24 @@ const commentMarker = "<!-- sluice diff -->"
 func Markdown(r *diff.Report) string {
 	var page comment
 	summary := DiffSummary(r)
-	if tally := Tally(r.Findings); tally != "" {
+	tally := Palette{}.Tally(r.Findings)
+	if tally != "" {
 		summary += ". " + tally
 	}
 	page.add(fmt.Sprintf("%s\n## Sluice diff\n\n**%s.** Compared with %s.\n\n", commentMarker, summary, codeSpan(r.Base)), maxComment)
 
-	var omitted []string
-	var notes, found []string
-	for _, note := range diffNotes(r) {
-		notes = append(notes, "- "+prose(note)+"\n")
-	}
-	if rest := page.section("", notes, maxNotes); rest > 0 {
-		omitted = append(omitted, text.Count(rest, "note"))
-	}
 	fresh, standing := r.Findings.SplitStanding()
-	for _, shared := range Group(fresh) {
-		found = append(found, markdownFinding(shared))
-	}
-	if rest := page.section("### Findings\n\n", found, maxFindings); rest > 0 {
-		omitted = append(omitted, text.Count(rest, "finding"))
-	}
-	omitted = append(omitted, page.changes(fleetOf(r), diffRuns(r))...)
-	if rest := page.standing(standing); rest > 0 {
-		omitted = append(omitted, text.Count(rest, "standing warning"))
-	}
+	omitted := page.notes(diffNotes(r))
+	omitted = append(omitted, page.findings(fresh)...)
+	omitted = append(omitted, page.changes(r)...)
+	omitted = append(omitted, wordOmitted(page.standing(standing), "standing warning")...)
 	if len(omitted) > 0 {
 		fmt.Fprintf(&page, "---\n\n**Left out to fit a comment:** %s. Run `sluice diff` to see everything.\n", strings.Join(omitted, "; "))
 	}
 	return page.String()
 }
 
+// A comment is Markdown that has to fit a forge's limit.
 type comment struct {
 	strings.Builder
 	// escape, if set, rewrites what is added before its size is counted.
@@ -96,18 +84,48 @@ func (c *comment) section(heading string, items []string, room int) (rest int) {
 	return len(items)
 }
 
-// changes writes the runs, and words what it left out. Diffs may not take the room that later headings need, up to half.
-func (c *comment) changes(all comparedNames, runs []diffRun) (omitted []string) {
+// wordOmitted counts the items that did not fit, if there are any.
+func wordOmitted(count int, noun string) []string {
+	if count == 0 {
+		return nil
+	}
+	return []string{text.Count(count, noun)}
+}
+
+// notes writes sentences as a list, and words what it left out.
+func (c *comment) notes(sentences []string) (omitted []string) {
+	var items []string
+	for _, sentence := range sentences {
+		items = append(items, "- "+prose(sentence)+"\n")
+	}
+	return wordOmitted(c.section("", items, maxNotes), "note")
+}
+
+// findings writes the section on findings, and words what it left out.
+func (c *comment) findings(found findings.List) (omitted []string) {
+	var items []string
+	for _, shared := range Group(found) {
+		items = append(items, markdownFinding(shared))
+	}
+	return wordOmitted(c.section("### Findings\n\n", items, maxFindings), "finding")
+}
+
+// changes writes a report's changes, and words what it left out. Diffs may not take the room that later headings need, up to half.
+func (c *comment) changes(r *diff.Report) (omitted []string) {
+	runs := diffRuns(r)
 	if len(runs) == 0 {
 		return nil
 	}
 	c.WriteString("### Changes\n\n")
-	headings, reserved := make([]string, len(runs)), 0
+	all := namesCompared(r)
+	headings := make([]string, len(runs))
+	reserved := 0
 	for i, run := range runs {
 		headings[i] = markdownHeading(all, run)
 		reserved += len(headings[i])
 	}
-	unfenced, unlisted, total := 0, map[diff.Impact]int{}, 0
+	var unfenced, total int
+	unlisted := map[diff.Impact]int{}
 	for i, run := range runs {
 		if total > 0 || !c.add(headings[i], maxComment) {
 			changes := len(run.objects) * max(run.variants, 1)
@@ -116,10 +134,9 @@ func (c *comment) changes(all comparedNames, runs []diffRun) (omitted []string) 
 			continue
 		}
 		reserved -= len(headings[i])
-		if !c.add(markdownDiff(run.body(maxMarkdownFieldLines)), maxComment-min(reserved, maxComment/2)) {
-			if len(run.objects) > 1 || run.variants > 0 || len(run.Fields) > 0 {
-				unfenced++
-			}
+		fits := c.add(markdownDiff(run.body(maxMarkdownFieldLines)), maxComment-min(reserved, maxComment/2))
+		if !fits && (len(run.objects) > 1 || run.variants > 0 || len(run.Fields) > 0) {
+			unfenced++
 		}
 	}
 	if unfenced > 0 {
@@ -180,71 +197,12 @@ func markdownDiff(lines []diff.Line) string {
 		if line.Op == diff.Gap {
 			text = "@@ " + clip(line.Text) + " @@"
 		}
-		shown, size = append(shown, text), size+len(text)+1
+		shown = append(shown, text)
+		size += len(text) + 1
 	}
 	fenced := fence("diff", strings.Join(shown, "\n"))
 	if len(shown) > maxOpenLines {
 		return "<details><summary>" + text.Count(len(shown), "line") + "</summary>\n\n" + fenced + "\n</details>\n\n"
 	}
 	return fenced + "\n"
-}
-
-// Backslashes do not stop GitHub from linking @mentions, #refs and addresses. Only code does, so users' text goes in that.
-
-var (
-	// proseToken matches what a message already quotes as code, or else a word, and the punctuation after it.
-	proseToken = regexp.MustCompile("(?:`([^` ][^`]*)`|(\\S+?))([.,;:]*)(?: +|$)")
-	// plainWord matches what means nothing to Markdown or to GitHub. Digits among letters may make a commit or GH-1.
-	plainWord = regexp.MustCompile(`^(\pL+(['-]\pL+)*|\d{1,3}(,\d{3})*)$`)
-)
-
-// prose keeps a sentence readable, with each word that is not plain as code.
-func prose(text string) string {
-	const longest = 1500
-	var words []string
-	for _, token := range proseToken.FindAllStringSubmatch(clipTo(text, longest), -1) {
-		word := token[1] + token[2]
-		if token[1] != "" || !plainWord.MatchString(word) {
-			word = codeSpan(word)
-		}
-		words = append(words, word+token[3])
-	}
-	return strings.Join(words, " ")
-}
-
-func codeSpan(text string) string {
-	text = clip(text)
-	ticks := ticksBeyond(text, 1)
-	if len(ticks) > 1 || text == "" {
-		text = " " + text + " "
-	}
-	return ticks + text + ticks
-}
-
-func fence(language, text string) string {
-	ticks := ticksBeyond(text, 3)
-	return ticks + language + "\n" + text + "\n" + ticks + "\n"
-}
-
-// ticksBeyond returns a run of backticks that text cannot close.
-func ticksBeyond(text string, least int) string {
-	ticks := strings.Repeat("`", least)
-	for strings.Contains(text, ticks) {
-		ticks += "`"
-	}
-	return ticks
-}
-
-// clip makes text one printable line of a length that can be read.
-func clip(text string) string {
-	const longest = 400
-	return clipTo(text, longest)
-}
-
-func clipTo(line string, longest int) string {
-	runes := []rune(Printable(line))
-	if len(runes) > longest {
-		return string(runes[:longest]) + "… (" + text.Count(len(runes)-longest, "more character") + ")"
-	}
-	return string(runes)
 }

@@ -52,21 +52,10 @@ func PromotionMarkdown(whole *diff.Report, untried []diff.Change, lines ...strin
 		summary = DiffSummary(whole)
 	}
 	page.add(fmt.Sprintf("## Sluice promotion\n\n**%s.**\n\n", summary), maxComment)
-	var omitted, notes, found []string
-	for _, note := range slices.Concat(lines, diffNotes(whole)) {
-		notes = append(notes, "- "+prose(note)+"\n")
-	}
-	if rest := page.section("", notes, maxNotes); rest > 0 {
-		omitted = append(omitted, text.Count(rest, "note"))
-	}
-	for _, shared := range Group(whole.Findings) {
-		found = append(found, markdownFinding(shared))
-	}
-	if rest := page.section("### Findings\n\n", found, maxFindings); rest > 0 {
-		omitted = append(omitted, text.Count(rest, "finding"))
-	}
+	omitted := page.notes(slices.Concat(lines, diffNotes(whole)))
+	omitted = append(omitted, page.findings(whole.Findings)...)
 	omitted = append(omitted, page.untried(whole, untried)...)
-	omitted = append(omitted, page.changes(fleetOf(whole), diffRuns(whole))...)
+	omitted = append(omitted, page.changes(whole)...)
 	if len(omitted) > 0 {
 		fmt.Fprintf(&page, "---\n\n**Left out to fit a comment:** %s. Run `sluice promote --dry-run -o json` to see everything.\n", strings.Join(omitted, "; "))
 	}
@@ -80,11 +69,9 @@ func (c *comment) untried(whole *diff.Report, untried []diff.Change) (omitted []
 	}
 	var sections []string
 	part := narrowed(whole, untried)
+	all := namesCompared(part)
 	for _, run := range diffRuns(part) {
-		sections = append(sections, markdownHeading(fleetOf(part), run)+markdownDiff(run.body(maxMarkdownFieldLines)))
+		sections = append(sections, markdownHeading(all, run)+markdownDiff(run.body(maxMarkdownFieldLines)))
 	}
-	if rest := c.section("", sections, maxUntried); rest > 0 {
-		return []string{text.Count(rest, "untried change")}
-	}
-	return nil
+	return wordOmitted(c.section("", sections, maxUntried), "untried change")
 }

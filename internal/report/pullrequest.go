@@ -10,7 +10,6 @@ import (
 	"sluice.dev/sluice/internal/rollout"
 	"sluice.dev/sluice/internal/store/forge"
 	"sluice.dev/sluice/internal/store/ledger"
-	"sluice.dev/sluice/internal/text"
 )
 
 // PullRequest words the pull request of a proposal, within GitHub's limit, which is the smallest.
@@ -26,17 +25,11 @@ func PullRequest(p release.Proposal) forge.Text {
 	}
 	whole := &diff.Report{Base: p.LiveBranch, Environments: []diff.Environment{p.Diff}}
 	page.add(pullRequestOpening(p, whole), maxComment)
-	var omitted, notes []string
-	for _, note := range diffNotes(whole) {
-		notes = append(notes, "- "+prose(note)+"\n")
-	}
-	if rest := page.section("", notes, maxNotes); rest > 0 {
-		omitted = append(omitted, text.Count(rest, "note"))
-	}
+	omitted := page.notes(diffNotes(whole))
 	if p.Via == ledger.Promote {
 		omitted = append(omitted, page.untried(whole, p.Untried)...)
 	}
-	omitted = append(omitted, page.changes(fleetOf(whole), diffRuns(whole))...)
+	omitted = append(omitted, page.changes(whole)...)
 	page.WriteString("---\n\n")
 	if len(omitted) > 0 {
 		fmt.Fprintf(&page, "**Left out to fit:** %s. The changed files have everything.\n\n", strings.Join(omitted, "; "))

@@ -3,7 +3,6 @@ package report
 import (
 	"cmp"
 	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"io"
 	"net/url"
@@ -103,19 +102,6 @@ func SARIF(w io.Writer, run Run) error {
 	return JSON(w, sarifLog{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []sarifRun{out}})
 }
 
-// JSON writes one indented document, in which a CI runner finds no command.
-func JSON(w io.Writer, document any) error {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(document); err != nil {
-		return err
-	}
-	_, err := io.WriteString(w, Inert(text.String()))
-	return err
-}
-
 func sarifRules() []sarifRule {
 	var rules []sarifRule
 	for _, rule := range check.Rules() {
@@ -137,9 +123,11 @@ func sarifMessage(text string) sarifText {
 func sarifLocationOf(pos doc.Pos) (location sarifLocation) {
 	uri := url.URL{Path: cmp.Or(pos.File, ".")}
 	if filepath.IsAbs(pos.File) {
-		uri.Scheme, uri.Path = "file", "/"+strings.TrimPrefix(pos.File, "/")
+		uri.Scheme = "file"
+		uri.Path = "/" + strings.TrimPrefix(pos.File, "/")
 	}
-	location.Physical.Artifact.URI, location.Physical.Region.StartLine = uri.String(), max(pos.Line, 1)
+	location.Physical.Artifact.URI = uri.String()
+	location.Physical.Region.StartLine = max(pos.Line, 1)
 	return location
 }
 

@@ -6,12 +6,9 @@ import (
 	"io"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"sluice.dev/sluice/internal/findings"
-	"sluice.dev/sluice/internal/redact"
 	"sluice.dev/sluice/internal/text"
-	"sluice.dev/sluice/internal/yamlio"
 )
 
 // Text writes findings for a terminal. One that several environments share is told once, and standing ones only in brief.
@@ -62,7 +59,8 @@ func Group(found findings.List) []Shared {
 		finding.Environment = ""
 		i, seen := index[finding]
 		if !seen {
-			i, index[finding] = len(groups), len(groups)
+			i = len(groups)
+			index[finding] = i
 			groups = append(groups, Shared{Finding: finding})
 		}
 		if environment != "" {
@@ -90,9 +88,6 @@ func (s Shared) subject() string {
 }
 
 // Tally reads like "2 errors, 1 warning", counting a shared finding once. It is empty if there are none.
-func Tally(found findings.List) string { return Palette{}.Tally(found) }
-
-// Tally is [Tally] in the palette's colours.
 func (p Palette) Tally(found findings.List) string {
 	counts := map[findings.Severity]int{}
 	fresh, standing := found.SplitStanding()
@@ -113,52 +108,4 @@ func (p Palette) Tally(found findings.List) string {
 		parts = append(parts, text.Count(len(Group(standing)), "standing warning"))
 	}
 	return strings.Join(parts, ", ")
-}
-
-// PrintableLines is [Printable] for text that may keep its line breaks.
-func PrintableLines(text string) string {
-	lines := strings.Split(strings.TrimSpace(text), "\n")
-	for i, line := range lines {
-		lines[i] = Printable(line)
-	}
-	return strings.Join(lines, "\n")
-}
-
-// Printable escapes what a terminal would act on, so that a user's text stays text on one line.
-func Printable(text string) string {
-	var safe strings.Builder
-	for _, r := range text {
-		switch {
-		case r == '\t':
-			safe.WriteByte(' ')
-		case unicode.IsGraphic(r):
-			safe.WriteRune(r)
-		default:
-			safe.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
-		}
-	}
-	return safe.String()
-}
-
-// Sources quotes the lines that findings blame. A nil one quotes nothing.
-type Sources struct {
-	read  func(file string) ([]byte, error)
-	files map[string]*redact.File
-}
-
-// NewSources returns Sources that get each file, once, from read.
-func NewSources(read func(file string) ([]byte, error)) *Sources {
-	return &Sources{read: read, files: map[string]*redact.File{}}
-}
-
-// Line returns the line that finding blames, or "" if it is unknown or may hold a secret.
-func (s *Sources) Line(finding findings.Finding) string {
-	if s == nil || finding.Line < 1 {
-		return ""
-	}
-	if s.files[finding.File] == nil {
-		text, _ := s.read(finding.File) // The finding stands without its line.
-		s.files[finding.File] = redact.NewFile(string(yamlio.ToUTF8(text)))
-	}
-	return s.files[finding.File].Line(finding)
 }

@@ -35,7 +35,7 @@ func TestASharedFindingIsToldOnce(t *testing.T) {
   fix: move it
 
 `, text.String())
-	assert.Equal(t, "1 error", report.Tally(found))
+	assert.Equal(t, "1 error", report.Palette{}.Tally(found))
 }
 
 func TestALineThatMayHoldASecretIsNotQuoted(t *testing.T) {

@@ -61,7 +61,7 @@ type section struct {
 }
 
 // newEntries returns the entries, worst first.
-func newEntries(r *diff.Report, groups []diff.Group, sources *report.Sources) []*entry {
+func newEntries(r *diff.Report, sources *report.Sources) []*entry {
 	var entries []*entry
 	for _, shared := range report.Group(r.Findings) {
 		entries = append(entries, &entry{
@@ -69,7 +69,7 @@ func newEntries(r *diff.Report, groups []diff.Group, sources *report.Sources) []
 			bundle: shared.Bundle, environments: shared.Environments, levels: []level{levelOf(shared.Finding)},
 		})
 	}
-	for _, group := range groups {
+	for _, group := range r.Groups() {
 		entries = append(entries, &entry{
 			Change: &group.Change, versions: group.Versions,
 			bundle: group.Bundle, environments: group.Environments, levels: levelsOf(group.Change),
@@ -99,14 +99,16 @@ func tally(changed []diff.Change, entries []*entry) []mark {
 // arrange puts as many entries as fit into sections, and points the matrix at them.
 func arrange(entries []*entry, m *matrix, places *scopes) (sections []*section, omitted int) {
 	byBundle := map[string]*section{}
-	lines, room := 0, maxContentLines
+	lines := 0
+	room := maxContentLines
 	for i, e := range entries {
 		if i >= maxEntries || lines > maxPageLines {
 			m.link(e, "omitted")
 			omitted++
 			continue
 		}
-		e.ID, e.Scope = fmt.Sprint("entry-", i+1), places.of(e.environments)
+		e.ID = fmt.Sprint("entry-", i+1)
+		e.Scope = places.of(e.environments)
 		size := e.fillFields() + 3 // The heading and the reason take about as much room.
 		lines += size
 		room -= e.fillContent(room, places)
@@ -134,7 +136,8 @@ func (e *entry) fillFields() (kept int) {
 			lines = append(linesOf(diff.Deleted, f.Before), linesOf(diff.Added, f.After)...)
 		}
 		fit := min(len(lines), maxEntryLines-kept)
-		kept, e.Cut = kept+fit, e.Cut+len(lines)-fit
+		kept += fit
+		e.Cut += len(lines) - fit
 		if kept < maxEntryLines || fit > 0 {
 			e.Fields = append(e.Fields, field{f.Path, f.Reordered, newLines(lines[:fit])})
 		}
@@ -189,7 +192,8 @@ func (e *entry) fillContent(room int, places *scopes) (kept int) {
 			lines = v.From(e.versions[0])
 		}
 		fit := min(len(lines), room-kept)
-		kept, e.Cut = kept+fit, e.Cut+len(lines)-fit
+		kept += fit
+		e.Cut += len(lines) - fit
 		e.Content = append(e.Content, version{places.of(v.Environments), newLines(lines[:fit])})
 	}
 	return kept

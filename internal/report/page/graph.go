@@ -106,11 +106,14 @@ func draw(graph gitops.Graph) drawing {
 			a.Path = route(d.Left, d.Left-(lanes[edge.Needs]+1)*laneWidth-laneWidth/2, titles[edge.Needs], a.Y)
 			a.Wrapped = widthOf(a.Needs+" · "+a.Reason) > d.BoxWidth
 			if a.Wrapped {
-				d.BoxWidth, b.Height = max(d.BoxWidth, widthOf(a.Reason)), b.Height+lineHeight
+				d.BoxWidth = max(d.BoxWidth, widthOf(a.Reason))
+				b.Height += lineHeight
 			}
-			b.Arrows, b.Height = append(b.Arrows, a), b.Height+lineHeight
+			b.Arrows = append(b.Arrows, a)
+			b.Height += lineHeight
 		}
-		d.Boxes, d.Height = append(d.Boxes, b), b.Top+b.Height+boxGap
+		d.Boxes = append(d.Boxes, b)
+		d.Height = b.Top + b.Height + boxGap
 	}
 	d.Width = d.Left + d.BoxWidth + 1
 	return d
@@ -136,13 +139,15 @@ func assignLanes(order []string, edges []gitops.Edge) (lanes map[string]int, cou
 	}
 	slices.SortStableFunc(spans, func(a, b span) int { return cmp.Compare(a.last-a.first, b.last-b.first) })
 
-	lanes, taken := map[string]int{}, map[int][]span{}
+	lanes = map[string]int{}
+	taken := map[int][]span{}
 	for _, s := range spans {
 		lane := 0
 		for slices.ContainsFunc(taken[lane], func(other span) bool { return s.first <= other.last && other.first <= s.last }) {
 			lane++
 		}
-		lanes[order[s.first]], taken[lane] = lane, append(taken[lane], s)
+		lanes[order[s.first]] = lane
+		taken[lane] = append(taken[lane], s)
 	}
 	return lanes, len(taken)
 }

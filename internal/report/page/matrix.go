@@ -75,7 +75,8 @@ func newMatrix(r *diff.Report) *matrix {
 		next := m.newRow(env.Status, tallies[i])
 		look := fmt.Sprint(next.Status, next.Cells)
 		if alike[look] == nil || len(r.Environments) <= maxUnmerged {
-			alike[look], m.Rows = next, append(m.Rows, next)
+			alike[look] = next
+			m.Rows = append(m.Rows, next)
 		}
 		alike[look].Environments = append(alike[look].Environments, env.Name)
 		m.rowOf[env.Name] = alike[look]
@@ -146,7 +147,8 @@ func (m *matrix) newRow(status diff.Status, byBundle map[string]*counts) *row {
 	}
 	for bundle, counted := range byBundle {
 		c := &r.Cells[m.columnOf[bundle]]
-		c.Present, r.worst = true, min(r.worst, counted.worst())
+		c.Present = true
+		r.worst = min(r.worst, counted.worst())
 		for l, n := range counted {
 			c.counts[l] += n
 		}

@@ -19,14 +19,13 @@ import (
 var (
 	//go:embed page.html
 	layout string
+	//go:embed shared.html
+	sharedTemplates string
 	//go:embed page.css
 	style string
 	//go:embed page.js
 	script string
 )
-
-// prose is the template that shows a sentence's backquotes as code.
-const prose = `{{- define "prose"}}{{range phrases .}}{{if .Code}}<code>{{.Text}}</code>{{else}}{{.Text}}{{end}}{{end}}{{end}}`
 
 // unusual matches the characters that may be invisible, or reorder the text around them.
 var unusual = regexp.MustCompile(`[^\t\n -~]+`)
@@ -47,27 +46,31 @@ type view struct {
 	Sets                   []*scope
 }
 
-// A frame is a page's style and script, and the policy that allows nothing else.
+// A frame is the command that wrote a page, the page's style and script, and the policy that allows nothing else.
 type frame struct {
-	Policy string
-	Style  template.CSS
-	Script template.JS
+	Command string
+	Policy  string
+	Style   template.CSS
+	Script  template.JS
 }
 
-func newFrame(style, script string) frame {
+func newFrame(command, style, script string) frame {
 	return frame{
-		Policy: fmt.Sprintf("default-src 'none'; style-src %s; script-src %s; base-uri 'none'; form-action 'none'", hash(style), hash(script)),
-		Style:  template.CSS(style),
-		Script: template.JS(script),
+		Command: command,
+		Policy:  fmt.Sprintf("default-src 'none'; style-src %s; script-src %s; base-uri 'none'; form-action 'none'", hash(style), hash(script)),
+		Style:   template.CSS(style),
+		Script:  template.JS(script),
 	}
 }
 
 // Write writes the page. The same report gives the same bytes. Sources may be nil.
 func Write(w io.Writer, r *diff.Report, sources *report.Sources) error {
-	v := view{frame: newFrame(style, script), Base: r.Base, Matrix: newMatrix(r)}
+	v := view{frame: newFrame("diff", style, script), Base: r.Base, Matrix: newMatrix(r)}
 	places := newScopes(v.Matrix)
-	entries, changed := newEntries(r, r.Groups(), sources), r.Objects()
-	v.Headline, v.Tally = headline(r, len(changed)), tally(changed, entries)
+	entries := newEntries(r, sources)
+	changed := r.Objects()
+	v.Headline = headline(r, len(changed))
+	v.Tally = tally(changed, entries)
 	v.Sections, v.Omitted = arrange(entries, v.Matrix, places)
 	v.Orders, v.OmittedOrders = newOrders(r, places)
 	v.Sets = places.listed
@@ -77,7 +80,7 @@ func Write(w io.Writer, r *diff.Report, sources *report.Sources) error {
 // execute fills in a layout, and leaves nothing in it that could deceive a reader or command a CI runner.
 func execute[V view | statusView](w io.Writer, layout string, v V) error {
 	functions := template.FuncMap{"count": text.Count, "legend": legend, "phrases": phrases, "stateClass": stateClass}
-	page, err := template.New("page").Funcs(functions).Parse(layout + prose)
+	page, err := template.New("page").Funcs(functions).Parse(layout + sharedTemplates)
 	if err != nil {
 		return err
 	}
@@ -102,7 +105,8 @@ func hash(content string) string {
 }
 
 func headline(r *diff.Report, objects int) string {
-	all, failed := len(r.Environments), len(r.Named(diff.Failed))
+	all := len(r.Environments)
+	failed := len(r.Named(diff.Failed))
 	differing := all - failed - len(r.Named(diff.Unchanged))
 	share := func(n int) string {
 		if n == all {

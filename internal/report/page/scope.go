@@ -60,7 +60,8 @@ func (s *scopes) of(names []string) *scope {
 	default:
 		s.listed = append(s.listed, made)
 		made.Label = fmt.Sprintf("%s (set %d)", text.Count(len(names), "environment"), len(s.listed))
-		made.ID, made.Names = fmt.Sprint("set-", len(s.listed)), names
+		made.ID = fmt.Sprint("set-", len(s.listed))
+		made.Names = names
 	}
 	s.known[key] = made
 	return made
@@ -84,7 +85,8 @@ func (s *scopes) ranges(names []string) string {
 		if run > 1 {
 			text += fmt.Sprint("-", numbers[run-1])
 		}
-		ranges, numbers = append(ranges, text), numbers[run:]
+		ranges = append(ranges, text)
+		numbers = numbers[run:]
 	}
 	return strings.Join(ranges, ",")
 }

@@ -103,7 +103,7 @@ func stateClass(state rollout.State) string {
 
 // WriteStatus writes the fleet by wave, as its targets stood when they were read.
 func WriteStatus(w io.Writer, targets []rollout.Target, read time.Time) error {
-	v := statusView{frame: newFrame(style+statusStyle, statusScript), Noun: "environment", Read: read}
+	v := statusView{frame: newFrame("status", style+statusStyle, statusScript), Noun: "environment", Read: read}
 	perEnvironment := map[string]int{}
 	for _, target := range targets {
 		perEnvironment[target.Environment]++

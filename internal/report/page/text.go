@@ -38,8 +38,10 @@ func newLines(from []diff.Line) []line {
 
 // contrast picks out what lies between the words that two lines start and end with.
 func contrast(before, after *line) {
-	a, b := token.FindAllString(before.Head, -1), token.FindAllString(after.Head, -1)
-	head, tail, shorter := 0, 0, min(len(a), len(b))
+	a := token.FindAllString(before.Head, -1)
+	b := token.FindAllString(after.Head, -1)
+	var head, tail int
+	shorter := min(len(a), len(b))
 	for head < shorter && a[head] == b[head] {
 		head++
 	}
@@ -48,7 +50,9 @@ func contrast(before, after *line) {
 	}
 	split := func(l *line, tokens []string) {
 		end := len(tokens) - tail
-		l.Head, l.Changed, l.Tail = strings.Join(tokens[:head], ""), strings.Join(tokens[head:end], ""), strings.Join(tokens[end:], "")
+		l.Head = strings.Join(tokens[:head], "")
+		l.Changed = strings.Join(tokens[head:end], "")
+		l.Tail = strings.Join(tokens[end:], "")
 	}
 	if head+tail > 0 {
 		split(before, a)
