@@ -191,7 +191,7 @@ func TestTheBenchmarkRuns(t *testing.T) {
 	assert.Regexp(t, `(?m)^10 environments of 150 objects, empty cache .*×`, table)
 	assert.Regexp(t, `(?m)^2 environments of 4 charts, empty cache .*×.*\n  diff after one edit .*×`, table)
 	assert.Regexp(t, `(?m)^  diff after one edit .*×.*\n  publish after one edit, a branch each .*×`, table)
-	assert.Regexp(t, `(?m)^Publishing the fleet to one branch .* met$`, table)
+	assert.Regexp(t, `(?m)^Publishing to one branch, empty cache .* met$`, table)
 	left, err := filepath.Glob(filepath.Join(scratch, "*"))
 	require.NoError(t, err)
 	assert.Empty(t, left)

@@ -95,7 +95,7 @@ An empty cache is one run into an empty folder, and diff and publish are the fir
 and start-up are the median of %d runs. Publishing is to a local bare repository.
 The peer is helm template for the charts, and otherwise kustomize build. It built up to %d evenly spaced environments,
 one process for each chart or overlay, and gave the same objects as Sluice. Its figure is their mean times the fleet's size.
-It has no cache, so the same figure stands for every row.
+It has no cache, so the same figure stands for every row. An upstream tree is built once, and its objects are not compared.
 `, repeats, s.sample)
 	return nil
 }

@@ -30,7 +30,8 @@ func (b *bench) command(ctx context.Context, program string, args ...string) (ou
 func (b *bench) commandExiting(ctx context.Context, code int, program string, args ...string) (output []byte, _ cost, _ error) {
 	var stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Dir, cmd.Stderr = b.dir, &stderr
+	cmd.Dir = b.dir
+	cmd.Stderr = &stderr
 	cmd.Env = append(os.Environ(), "SLUICE_CACHE_DIR="+b.cache(), "SLUICE_CACHE_LIMIT=")
 	start := time.Now()
 	output, err := cmd.Output()
@@ -58,15 +59,20 @@ func (b *bench) cold(ctx context.Context, args ...string) (cost, error) {
 	return b.warm(ctx, args...)
 }
 
-// median repeats a measurement, and returns the one whose CPU time is in the middle.
-func median(measure func() (cost, error)) (_ cost, err error) {
-	costs := make([]cost, repeats)
-	for i := range costs {
-		costs[i], err = measure()
+// median repeats a measurement, and returns the middle CPU time, the middle wall time and the highest peak.
+func median(measure func() (cost, error)) (cost, error) {
+	var cpu, wall []time.Duration
+	var peak int64
+	for range repeats {
+		took, err := measure()
 		if err != nil {
 			return cost{}, err
 		}
+		cpu = append(cpu, took.cpu)
+		wall = append(wall, took.wall)
+		peak = max(peak, took.peak)
 	}
-	slices.SortFunc(costs, func(a, b cost) int { return cmp.Compare(a.cpu, b.cpu) })
-	return costs[repeats/2], nil
+	slices.Sort(cpu)
+	slices.Sort(wall)
+	return cost{cpu[repeats/2], wall[repeats/2], peak}, nil
 }
