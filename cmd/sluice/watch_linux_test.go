@@ -214,6 +214,31 @@ func TestItsOwnOutputStartsNoRound(t *testing.T) {
 	}
 }
 
+func TestATypoDuringTheFirstRoundEndsNoWatch(t *testing.T) {
+	t.Parallel()
+	w := newWatched(t)
+	await := w.hang()
+	w.start(w.command("check", "dev", "--watch", "--allow-exec"))
+	await()
+	w.save(watchedAt, strings.Replace(environmentWith(""), "dev", "dve", 1))
+	assert.Contains(t, w.round(), `There is no environment "dev"`)
+	assert.NoError(t, w.stop(unix.SIGTERM))
+}
+
+func TestWatchInALinkedFolderNamesFilesFromThereAndSkipsItsOutput(t *testing.T) {
+	t.Parallel()
+	w := newWatched(t)
+	link := filepath.Join(t.TempDir(), "link")
+	require.NoError(t, os.Symlink(w.dir, link))
+	cmd := w.command("render", "--watch", "--out", ".")
+	cmd.Env = append(cmd.Env, "PWD="+link)
+	w.start(cmd)
+	w.round()
+	w.edit("environments/app.yaml", configMap("two"))
+	w.edit("environments/app.yaml", configMap("three"))
+	assert.NoError(t, w.stop(unix.SIGTERM))
+}
+
 func TestDiffWatchesItsBase(t *testing.T) {
 	t.Parallel()
 	w := newWatched(t)

@@ -15,7 +15,6 @@ import (
 
 	"sluice.dev/sluice/internal/findings"
 	"sluice.dev/sluice/internal/fleet"
-	"sluice.dev/sluice/internal/publish"
 	"sluice.dev/sluice/internal/report"
 	"sluice.dev/sluice/internal/transform"
 	"sluice.dev/sluice/internal/watchdog"
@@ -63,7 +62,8 @@ func Main(version string, args []string) int {
 	context.AfterFunc(ctx, stop) // A second signal ends the process at once.
 
 	a := &app{version: version, stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, output: formatText, started: time.Now()}
-	a.stdoutPalette, a.stderrPalette = paletteFor(os.Stdout), paletteFor(os.Stderr)
+	a.stdoutPalette = paletteFor(os.Stdout)
+	a.stderrPalette = paletteFor(os.Stderr)
 	if isTerminal(os.Stderr) {
 		a.terminal = os.Stderr
 	}
@@ -74,9 +74,7 @@ func Main(version string, args []string) int {
 	}
 	if err != nil && ctx.Err() != nil {
 		err = errors.New("interrupted")
-		if a.terminal != nil {
-			_, _ = a.terminal.WriteString(eraseLine) // The terminal has echoed ^C.
-		}
+		a.eraseInterrupt()
 	}
 	return a.finish(err)
 }
@@ -126,9 +124,11 @@ Exit codes: 0 is fine, 1 is error findings or differences, 2 is wrong usage or a
 		SilenceUsage:  true,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			// kustomize before 5.7 cannot pass arguments to a function.
-			if input, err := watchdog.Await(cmd.Context(), a.pipedInput); err != nil {
+			input, err := watchdog.Await(cmd.Context(), a.pipedInput)
+			if err != nil {
 				return err
-			} else if len(input) > 0 {
+			}
+			if len(input) > 0 {
 				return a.serveFunction(cmd.Context(), input)
 			}
 			return cmd.Help()
@@ -142,13 +142,13 @@ Exit codes: 0 is fine, 1 is error findings or differences, 2 is wrong usage or a
 
 	flags := root.PersistentFlags()
 	flags.StringVarP(&a.dir, "directory", "C", ".", "look for the project from this `folder` upward; other paths stay relative to the current one")
-	flags.BoolVar(&a.noCache, "no-cache", false, "neither use nor keep the results of renders")
+	flags.BoolVar(&a.noCache, "no-cache", false, "render, compare and read the targets afresh, and keep none of it; remote sources stay cached")
 	flags.BoolVar(&a.allowExec, "allow-exec", false, "run the programs that exec functions name")
 	cobra.CheckErr(root.MarkPersistentFlagDirname("directory"))
 	a.addFormatFlag(root)
 
 	for _, cmd := range []*cobra.Command{a.renderCommand(), a.checkCommand(), a.testCommand(), a.publishCommand()} {
-		cmd.Flags().Var(&a.shard, "shard", "take only part I of N of the environments")
+		a.addShardFlag(cmd)
 		root.AddCommand(reportsFindings(cmd))
 	}
 	root.AddCommand(reportsFindings(a.lockCommand()), reportsFindings(a.preflightCommand()))
@@ -168,27 +168,4 @@ func (a *app) allowedPrograms() *transform.Programs {
 		return nil
 	}
 	return &a.programs
-}
-
-// refuseEmpty stops an unset shell variable from silently meaning the default. It skips a flag that cmd lacks.
-func refuseEmpty(cmd *cobra.Command, flags ...string) error {
-	for _, name := range flags {
-		if flag := cmd.Flag(name); flag != nil && flag.Changed && flag.Value.String() == "" {
-			return errors.New("--" + name + " is empty")
-		}
-	}
-	return nil
-}
-
-func addRegistryFlags(cmd *cobra.Command, access *publish.Access) {
-	cmd.Flags().StringVar(&access.CAFile, "ca-file", "", "also trust the certificate authorities in this PEM `file` for registries")
-	cmd.Flags().BoolVar(&access.PlainHTTP, "plain-http", false, "allow HTTP without TLS to registries beyond this machine")
-}
-
-// readAccess reads the certificates and keys that cmd's flags name.
-func readAccess(cmd *cobra.Command, access publish.Access) (publish.Options, error) {
-	if err := refuseEmpty(cmd, "ca-file", "key", "git-signing-key"); err != nil {
-		return publish.Options{}, err
-	}
-	return access.Options()
 }

@@ -50,6 +50,10 @@ func (a *app) completeBundles(_ *cobra.Command, args []string, _ string) ([]stri
 	return names, cobra.ShellCompDirectiveNoFileComp
 }
 
+func completePlatforms(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+	return project.Platforms(), cobra.ShellCompDirectiveNoFileComp
+}
+
 // completeBases offers the named values of --against, and leaves folders to the shell once none fits.
 func (a *app) completeBases(cmd *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
 	bases := []string{"golden", "published", "git:HEAD"}

@@ -87,7 +87,8 @@ func (a *app) completeExplain(cmd *cobra.Command, args []string, typed string) (
 	if len(args) > 2 {
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
-	a.output, a.allowExec = formatText, false // Pressing Tab runs nobody's program.
+	a.output = formatText
+	a.allowExec = false // Pressing Tab runs nobody's program.
 	explainer, err := a.explainer(cmd.Context(), args[0])
 	if err != nil {
 		return nil, cobra.ShellCompDirectiveNoFileComp

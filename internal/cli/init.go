@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"sluice.dev/sluice/internal/project"
 	"sluice.dev/sluice/internal/scaffold"
 	"sluice.dev/sluice/internal/scaffold/adopt"
 	"sluice.dev/sluice/internal/text"
@@ -66,9 +65,7 @@ That fetches the charts and sources.`,
 	cmd.Flags().StringVar(&adoption.Platform, "platform", "", "with --follow: the cluster's platform, by `name`")
 	cmd.Flags().StringVar(&adoption.Kubernetes, "kubernetes", "", "with --follow: the cluster's `version`, such as 1.34")
 	cmd.Flags().StringVarP(&adoption.Namespace, "namespace", "n", "", "with --follow: the `namespace` that the objects at the path are applied in, if they name none")
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("platform", func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-		return project.Platforms(), cobra.ShellCompDirectiveNoFileComp
-	}))
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("platform", completePlatforms))
 	return cmd
 }
 
@@ -81,15 +78,13 @@ func (a *app) initFollowing(ctx context.Context, request adopt.Request) error {
 		return err
 	}
 	if adopted.Report == nil {
-		for i, finding := range adopted.Findings {
-			adopted.Findings[i].File = shown(finding.File)
-		}
+		shortenFiles(adopted.Findings)
 		return a.report(adopted.Findings, "Nothing was written.")
 	}
 	a.document.Adoption = adopted.Report
 	a.notef("Started a project in %s, with %s in the environment %s.", folderName(request.Dir), text.Count(len(adopted.Report.Instances), "instance"), adopted.Report.Environment)
 	if a.output != formatJSON {
-		_, _ = fmt.Fprint(a.stderr, a.stderrPalette.Adoption(adopted.Report)) // There is nowhere to report a broken standard error.
+		a.printStderr(a.stderrPalette.Adoption(adopted.Report))
 	}
 	if err := a.report(adopted.Findings, "The project was written, but it does not render yet, so it was not compared."); err != nil {
 		return err

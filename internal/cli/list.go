@@ -5,12 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
 	"sluice.dev/sluice/internal/findings"
+	"sluice.dev/sluice/internal/fleet"
 	"sluice.dev/sluice/internal/project"
 	"sluice.dev/sluice/internal/report"
 	"sluice.dev/sluice/internal/text"
@@ -69,19 +70,16 @@ func (a *app) listEnvironments(ctx context.Context, args []string) error {
 	return nil
 }
 
-// printTable aligns rows, of which the first is the heading.
-func (a *app) printTable(rows [][]string) {
-	var text strings.Builder
-	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	for _, row := range rows {
-		for i, cell := range row {
-			row[i] = report.Printable(cell)
-		}
-		_, _ = fmt.Fprintln(table, strings.Join(row, "\t")) // A Builder cannot fail.
+// withLabels adds a column to the table of environments, if any has labels.
+func withLabels(rows [][]string, environments []*fleet.Listed) [][]string {
+	if !slices.ContainsFunc(environments, func(env *fleet.Listed) bool { return len(env.Labels) > 0 }) {
+		return rows
 	}
-	_ = table.Flush()
-	heading, body, _ := strings.Cut(text.String(), "\n")
-	a.printf("%s\n%s", a.stdoutPalette.Bold(heading), body)
+	rows[0] = append(rows[0], "LABELS")
+	for i, env := range environments {
+		rows[i+1] = append(rows[i+1], cmp.Or(strings.Join(labelPairs(env.Labels), ","), "-"))
+	}
+	return rows
 }
 
 func (a *app) listBundlesCommand() *cobra.Command {
@@ -128,7 +126,7 @@ func bundleHome(bundle project.BundleInfo) string {
 }
 
 func (a *app) describeBundle(ctx context.Context, root, name string) error {
-	a.sources = report.NewSources(func(file string) ([]byte, error) { return readInside(root, file) })
+	a.sources = sourcesIn(root)
 	bundle, err := watchdog.Await(ctx, func() (project.BundleInfo, error) { return project.DescribeBundle(root, name, watchdog.From(ctx)) })
 	if _, isMistake := findings.From(err); isMistake && bundle.Name == "" {
 		return usageError{err}

@@ -13,7 +13,6 @@ import (
 	"sluice.dev/sluice/internal/findings"
 	"sluice.dev/sluice/internal/follow"
 	"sluice.dev/sluice/internal/manifests"
-	"sluice.dev/sluice/internal/project"
 	"sluice.dev/sluice/internal/release"
 	"sluice.dev/sluice/internal/report"
 	"sluice.dev/sluice/internal/text"
@@ -30,9 +29,7 @@ func addManifestFlags(cmd *cobra.Command, request *manifests.Request) {
 	flags.BoolVar(&request.Offline, "offline", false, "with --follow: fetch nothing, and use the charts and sources that are cached")
 	flags.StringVar(&request.Destination, "destination", "", "with --follow: take what goes to the cluster of this `name` or URL, instead of the agent's own")
 	flags.StringVar(&request.Kubernetes, "kubernetes", "", "with -f: the cluster's `version`, such as 1.34")
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("platform", func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-		return project.Platforms(), cobra.ShellCompDirectiveNoFileComp
-	}))
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("platform", completePlatforms))
 }
 
 // addRuleFlags adds the flags that stand for an environment's `checks`.
@@ -62,8 +59,6 @@ func namesManifests(cmd *cobra.Command, args []string, request *manifests.Reques
 		return false, fmt.Errorf("-f %ss manifests, not the environment %q; give each path its own -f", cmd.Name(), args[0])
 	case isSet("shard"):
 		return false, errors.New("--shard splits environments, so it cannot go with -f")
-	case isSet("selector"):
-		return false, errors.New("-l selects environments, so it cannot go with -f")
 	case !request.Follow && (request.Offline || request.Destination != ""):
 		return false, errors.New("--offline and --destination need --follow")
 	case request.Offline && request.InspectImages:
@@ -142,14 +137,12 @@ func (a *app) renderManifests(ctx context.Context, request *manifests.Request, u
 // reportManifests is report, after the objects that were not followed.
 func (a *app) reportManifests(request *manifests.Request, found findings.List, unfollowed []follow.Unfollowed) error {
 	a.sources = report.NewSources(request.ReadFile)
-	for i, finding := range found {
-		found[i].File = shown(finding.File)
-	}
+	shortenFiles(found)
 	if request.Follow {
 		a.document.Unfollowed = unfollowed
 	}
 	if request.Follow && a.output != formatJSON {
-		_, _ = fmt.Fprint(a.stderr, a.stderrPalette.Unfollowed(unfollowed)) // There is nowhere to report a broken standard error.
+		a.printStderr(a.stderrPalette.Unfollowed(unfollowed))
 		found = report.FoldRepeats(found)
 	}
 	return a.report(found, "")

@@ -5,10 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
+	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -60,9 +59,14 @@ func (a *app) printf(format string, args ...any) {
 	case formatText:
 		_, _ = io.WriteString(a.stdout, report.Inert(fmt.Sprintf(format, args...)))
 	case formatSARIF, formatGitHub:
-		_, _ = io.WriteString(a.stderr, report.Inert(fmt.Sprintf(format, args...)))
+		a.printStderr(report.Inert(fmt.Sprintf(format, args...)))
 	default:
 	}
+}
+
+// printStderr writes text as it is, under any format.
+func (a *app) printStderr(text string) {
+	_, _ = io.WriteString(a.stderr, text) // There is nowhere to report a broken standard error.
 }
 
 // notef tells the person at the terminal one line.
@@ -74,7 +78,7 @@ func (a *app) notef(format string, args ...any) {
 func (a *app) note(sentences ...string) {
 	if a.output != formatJSON {
 		sentences = slices.DeleteFunc(sentences, func(sentence string) bool { return sentence == "" })
-		_, _ = fmt.Fprintln(a.stderr, report.Inert(strings.Join(sentences, " ")))
+		a.printStderr(report.Inert(strings.Join(sentences, " ")) + "\n")
 	}
 }
 
@@ -129,12 +133,14 @@ func (a *app) finish(err error) int {
 	found, isMistake := findings.From(err)
 	switch {
 	case isMistake:
-		code, _ = exitFindings, a.report(found.Sorted(), "")
+		code = exitFindings
+		_ = a.report(found.Sorted(), "") // The code says that it failed.
 	case errors.Is(err, errFailed):
 		code = exitFindings
 	case err != nil:
-		code, a.document.Error = exitCannotRun, redact.Message(err.Error())
-		_, _ = fmt.Fprintln(a.stderr, report.Inert(a.stderrPalette.Error("sluice:")+" "+report.PrintableLines(a.document.Error)))
+		code = exitCannotRun
+		a.document.Error = redact.Message(err.Error())
+		a.printStderr(report.Inert(a.stderrPalette.Error("sluice:")+" "+report.PrintableLines(a.document.Error)) + "\n")
 	}
 	if isUsage(err) {
 		code = exitCannotRun
@@ -163,12 +169,17 @@ func (a *app) printDocument() error {
 	}
 }
 
-// shown shortens a path below the current folder.
-func shown(path string) string {
-	if dir, err := os.Getwd(); err == nil {
-		if relative, err := filepath.Rel(dir, path); err == nil && filepath.IsLocal(relative) {
-			return relative
+// printTable aligns rows, of which the first is the heading.
+func (a *app) printTable(rows [][]string) {
+	var aligned strings.Builder
+	table := tabwriter.NewWriter(&aligned, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		for i, cell := range row {
+			row[i] = report.Printable(cell)
 		}
+		_, _ = fmt.Fprintln(table, strings.Join(row, "\t")) // A Builder cannot fail.
 	}
-	return path
+	_ = table.Flush()
+	heading, body, _ := strings.Cut(aligned.String(), "\n")
+	a.printf("%s\n%s", a.stdoutPalette.Bold(heading), body)
 }

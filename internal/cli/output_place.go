@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 
 	"sluice.dev/sluice/internal/doc"
+	"sluice.dev/sluice/internal/findings"
 	"sluice.dev/sluice/internal/project"
 	"sluice.dev/sluice/internal/report"
 )
@@ -75,5 +76,28 @@ func checkoutOf(dir string) string {
 		if dir == filepath.Dir(dir) {
 			return ""
 		}
+	}
+}
+
+// shown shortens a path below the current folder.
+func shown(path string) string {
+	dir, err := os.Getwd()
+	if err != nil {
+		return path
+	}
+	return shownFrom(dir, path)
+}
+
+func shownFrom(dir, path string) string {
+	if relative, err := filepath.Rel(dir, path); err == nil && filepath.IsLocal(relative) {
+		return relative
+	}
+	return path
+}
+
+// shortenFiles has findings name their files as [shown] does.
+func shortenFiles(found findings.List) {
+	for i, finding := range found {
+		found[i].File = shown(finding.File)
 	}
 }

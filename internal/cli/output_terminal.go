@@ -16,3 +16,10 @@ func isTerminal(file *os.File) bool {
 func paletteFor(file *os.File) report.Palette {
 	return report.Palette{Colour: os.Getenv("NO_COLOR") == "" && isTerminal(file)}
 }
+
+// eraseInterrupt removes the ^C that a terminal has echoed.
+func (a *app) eraseInterrupt() {
+	if a.terminal != nil {
+		a.printStderr(eraseLine)
+	}
+}

@@ -54,8 +54,9 @@ func (a *app) preflight(ctx context.Context, args []string, access live.Access) 
 	if err != nil {
 		return err
 	}
-	a.document.DryRun, a.document.Unchecked = &outcome.Tally, nil // The dry run's counts say what went unchecked.
-	a.document.Withheld = 0                                       // The findings say which are missing.
+	a.document.DryRun = &outcome.Tally
+	a.document.Unchecked = nil // The dry run's counts say what went unchecked.
+	a.document.Withheld = 0    // The findings say which are missing.
 	tried := describeDryRun(outcome.Tally)
 	if err := a.report(outcome.Findings, tried+"."); err != nil {
 		return err

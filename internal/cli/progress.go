@@ -32,7 +32,8 @@ func (a *app) showProgress(doing string, total int) (step, end func()) {
 	if a.terminal == nil || a.output != formatText {
 		return p.step, func() {}
 	}
-	stop, stopped := make(chan struct{}), make(chan struct{})
+	stop := make(chan struct{})
+	stopped := make(chan struct{})
 	go func() {
 		defer close(stopped)
 		p.draw(a.terminal, a.started, stop)

@@ -26,7 +26,7 @@ func (a *app) openProject(ctx context.Context) (*project.Project, error) {
 	if err != nil {
 		return nil, err
 	}
-	a.sources = report.NewSources(func(file string) ([]byte, error) { return readInside(root, file) })
+	a.sources = sourcesIn(root)
 	a.placer.root = root
 	p, err := fleet.OpenProject(ctx, root)
 	if err != nil {
@@ -67,11 +67,14 @@ func (a *app) openFleetWith(ctx context.Context, options fleet.Options) (*fleet.
 	return fleet.Open(ctx, p, options)
 }
 
-func readInside(dir, file string) ([]byte, error) {
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = root.Close() }()
-	return root.ReadFile(file)
+// sourcesIn quotes the files of a project that is not open, and none outside it.
+func sourcesIn(dir string) *report.Sources {
+	return report.NewSources(func(file string) ([]byte, error) {
+		root, err := os.OpenRoot(dir)
+		if err != nil {
+			return nil, err
+		}
+		defer func() { _ = root.Close() }()
+		return root.ReadFile(file)
+	})
 }

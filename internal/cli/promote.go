@@ -43,7 +43,7 @@ It lists the changes that no earlier wave has had. An environment that is not re
 	}
 	flags.addAll(cmd)
 	cmd.Flags().StringVar(&revision, "revision", "", "promote the candidate of this source `revision`, even if it is older or was rolled back from")
-	cmd.Flags().Var(&a.shard, "shard", "take only part I of N of the environments")
+	a.addShardFlag(cmd)
 	return offerFormats(reportsFindings(cmd), formatMarkdown)
 }
 

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -148,9 +147,9 @@ func (a *app) printCaveats(published release.Published) {
 		a.notef("warning: %s", warning)
 	}
 	if len(published.Local) > 0 {
-		dist := shown(filepath.Join(a.placer.root, "dist"))
+		repository, layout := publish.LocalFolders(a.placer.root)
 		a.notef("Publishing %s locally, to the bare repository %s and the OCI layout %s.",
-			text.Names(published.Local), filepath.Join(dist, "hydrated.git"), filepath.Join(dist, "oci"))
+			text.Names(published.Local), shown(repository), shown(layout))
 	}
 }
 

@@ -16,6 +16,9 @@ import (
 	"sluice.dev/sluice/internal/text"
 )
 
+// hydratedFolder is where in a project render writes, without --out.
+const hydratedFolder = "hydrated"
+
 func (a *app) renderCommand() *cobra.Command {
 	var out string
 	var stdout bool
@@ -48,7 +51,8 @@ That runs no rule, and --bundle then names a Kustomization, a HelmRelease or an 
 			if err := refuseEmpty(cmd, "out"); err != nil {
 				return err
 			}
-			switch isLoose, err := namesManifests(cmd, args, &loose); {
+			isLoose, err := namesManifests(cmd, args, &loose)
+			switch {
 			case err != nil:
 				return err
 			case isLoose && !stdout:
@@ -63,7 +67,7 @@ That runs no rule, and --bundle then names a Kustomization, a HelmRelease or an 
 				return err
 			}
 			defer f.Close()
-			return a.writeTrees(cmd.Context(), f, cmp.Or(out, filepath.Join(f.Project.Root, "hydrated")))
+			return a.writeTrees(cmd.Context(), f, cmp.Or(out, filepath.Join(f.Project.Root, hydratedFolder)))
 		},
 	}
 	cmd.Flags().StringVar(&out, "out", "", "write to this `folder` instead of hydrated/")
@@ -112,11 +116,9 @@ func (a *app) printManifests(ctx context.Context, args, bundles []string) error 
 	if err != nil {
 		return err
 	}
-	if len(bundles) > 0 {
-		rendered, err = rendered.Only(bundles)
-		if err != nil {
-			return usageError{err}
-		}
+	rendered, err = onlyBundles(rendered, bundles)
+	if err != nil {
+		return err
 	}
 	if err := a.printObjects(rendered.Ordered()); err != nil {
 		return err
@@ -129,6 +131,18 @@ func (a *app) printManifests(ctx context.Context, args, bundles []string) error 
 func (a *app) renderOne(ctx context.Context, f *fleet.Fleet, options render.Options, consequence string) (*render.Result, error) {
 	result, outcome, err := f.One(ctx, options)
 	return result, a.reportOutcome(outcome, err, consequence)
+}
+
+// onlyBundles narrows a render to what --bundle names, if that is given.
+func onlyBundles(rendered *render.Result, bundles []string) (*render.Result, error) {
+	if len(bundles) == 0 {
+		return rendered, nil
+	}
+	narrowed, err := rendered.Only(bundles)
+	if err != nil {
+		return nil, usageError{err}
+	}
+	return narrowed, nil
 }
 
 func (a *app) printObjects(all []*objects.Object) error {

@@ -60,11 +60,9 @@ func (a *app) printSecrets(ctx context.Context, environment string, bundles []st
 	if err != nil {
 		return err
 	}
-	if len(bundles) > 0 {
-		rendered, err = rendered.Only(bundles)
-		if err != nil {
-			return usageError{err}
-		}
+	rendered, err = onlyBundles(rendered, bundles)
+	if err != nil {
+		return err
 	}
 	secrets := slices.SortedFunc(slices.Values(rendered.Input.Withheld), func(a, b *objects.Object) int { return a.ID().Compare(b.ID()) })
 	if len(secrets) == 0 {

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -10,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"sluice.dev/sluice/internal/fleet"
 	"sluice.dev/sluice/internal/text"
 )
 
@@ -74,16 +72,4 @@ func labelPairs(labels map[string]string) []string {
 		pairs = append(pairs, key+"="+labels[key])
 	}
 	return pairs
-}
-
-// withLabels adds a column to the table of environments, if any has labels.
-func withLabels(rows [][]string, environments []*fleet.Listed) [][]string {
-	if !slices.ContainsFunc(environments, func(env *fleet.Listed) bool { return len(env.Labels) > 0 }) {
-		return rows
-	}
-	rows[0] = append(rows[0], "LABELS")
-	for i, env := range environments {
-		rows[i+1] = append(rows[i+1], cmp.Or(strings.Join(labelPairs(env.Labels), ","), "-"))
-	}
-	return rows
 }

@@ -69,11 +69,38 @@ func (a *app) watch(cmd *cobra.Command, environments []string) error {
 	if err != nil {
 		return fmt.Errorf("--watch cannot find Sluice's own program: %w", err)
 	}
+	watcher := watch.New(a.watchOptions(roots))
+	defer watcher.Close()
+
+	isFirst := true
+	rounds := watch.Rounds{
+		Program: program, Args: a.args, Env: append(os.Environ(), roundVariable+"=1"), Stdout: a.stdout, Stderr: a.stderr,
+		Starting: func(changed []string) {
+			isFirst = len(changed) == 0
+			a.announceRound(cmd.CommandPath(), changed)
+		},
+		Ended: func(state *os.ProcessState, took time.Duration) error {
+			// Later on it is an edit that has made the command line wrong, such as a typo in an environment's name.
+			if state.ExitCode() == exitRefused && isFirst {
+				return silentExit(exitCannotRun)
+			}
+			defer debug.FreeOSMemory() // The collector's relaxed pace would let old snapshots pile up.
+			return a.concludeRound(state, took)
+		},
+	}
+	err = rounds.Run(cmd.Context(), watcher)
+	a.eraseInterrupt()
+	return cmp.Or[error](err, silentExit(exitFine))
+}
+
+// watchOptions keeps the files that take this process's output from starting a round.
+func (a *app) watchOptions(roots func() []watch.Root) watch.Options {
 	options := watch.Options{Roots: roots, Polling: func(cause error) {
 		a.separate(fmt.Sprintf("Looking for edits at intervals, as %v", cause))
 	}}
 	for _, stream := range []*os.File{os.Stdout, os.Stderr} {
-		switch info, err := stream.Stat(); {
+		info, err := stream.Stat()
+		switch {
 		case err != nil:
 		case info.Mode().IsRegular():
 			options.Outputs = append(options.Outputs, info)
@@ -81,39 +108,19 @@ func (a *app) watch(cmd *cobra.Command, environments []string) error {
 			options.PipedSince = a.started.Add(-pipelineLead)
 		}
 	}
-	watcher := watch.New(options)
-	defer watcher.Close()
-
-	isAccepted := false
-	rounds := watch.Rounds{
-		Program: program, Args: a.args, Env: append(os.Environ(), roundVariable+"=1"), Stdout: a.stdout, Stderr: a.stderr,
-		Starting: func(changed []string) { a.announceRound(cmd.CommandPath(), changed) },
-		Ended: func(state *os.ProcessState, took time.Duration) error {
-			// Later on it is an edit that has made the command line wrong, such as a typo in an environment's name.
-			if state.ExitCode() == exitRefused && !isAccepted {
-				return silentExit(exitCannotRun)
-			}
-			isAccepted = true
-			defer debug.FreeOSMemory() // The collector's relaxed pace would let old snapshots pile up.
-			return a.concludeRound(state, took)
-		},
-	}
-	err = rounds.Run(cmd.Context(), watcher)
-	if a.terminal != nil {
-		_, _ = a.terminal.WriteString(eraseLine) // The terminal has echoed ^C.
-	}
-	return cmp.Or[error](err, silentExit(exitFine))
+	return options
 }
 
 func (a *app) announceRound(command string, changed []string) {
 	what := command
 	if len(changed) > 0 {
+		here := realPath(".")
 		names := make([]string, len(changed))
 		for i, path := range changed {
-			names[i] = shown(path)
+			names[i] = shownFrom(here, path)
 		}
 		what = text.Names(names) + " changed"
-		_, _ = fmt.Fprintln(a.stderr) // There is nowhere to report a broken standard error.
+		a.printStderr("\n")
 	}
 	a.separate(time.Now().Format(time.TimeOnly) + " " + what)
 }
@@ -134,7 +141,7 @@ func (a *app) concludeRound(state *os.ProcessState, took time.Duration) error {
 
 // separate prints a line between rounds. It does so under -o json too, which keeps only standard output to itself.
 func (a *app) separate(line string) {
-	_, _ = fmt.Fprintln(a.stderr, a.stderrPalette.Dim(report.Inert("--- "+report.Printable(line)))) // There is nowhere to report a broken standard error.
+	a.printStderr(a.stderrPalette.Dim(report.Inert("--- "+report.Printable(line))) + "\n")
 }
 
 // endRound turns the result of a round's command into what its watch needs to know.

@@ -14,6 +14,8 @@ import (
 	"sluice.dev/sluice/internal/cache"
 	"sluice.dev/sluice/internal/manifests"
 	"sluice.dev/sluice/internal/project"
+	"sluice.dev/sluice/internal/publish"
+	"sluice.dev/sluice/internal/release"
 	"sluice.dev/sluice/internal/release/baseline"
 	"sluice.dev/sluice/internal/tree"
 	"sluice.dev/sluice/internal/watch"
@@ -37,12 +39,19 @@ func (a *app) watchedRoots(cmd *cobra.Command, environments []string) (func() []
 	root = realPath(root)
 	golden := filepath.Join(root, "golden")
 	base := flagText(cmd, "against")
-	if cmd.Name() == "diff" && (base == "" || base == "golden") {
-		base = golden
+	if cmd.Name() == "diff" {
+		switch base {
+		case "", "golden":
+			base = golden
+		case release.Live:
+			base = ""
+		}
 	}
-	out := cmp.Or(flagText(cmd, "out"), filepath.Join(root, "hydrated"))
+	hydrated := filepath.Join(root, hydratedFolder)
+	out := cmp.Or(flagText(cmd, "out"), hydrated)
+	repository, layout := publish.LocalFolders(root)
 	return func() []watch.Root {
-		skipped := append(cacheFolders(), golden, filepath.Join(root, "hydrated"), filepath.Join(root, "dist"))
+		skipped := append(cacheFolders(), golden, hydrated, repository, layout)
 		var roots []watch.Root
 		if base != "" && baseline.IsFolder(base) {
 			roots = append(roots, baseRoot(watch.Resolve(base), environments))
@@ -101,27 +110,21 @@ func manifestRoots(cmd *cobra.Command) (func() []watch.Root, error) {
 
 // cacheFolders returns the cache's folder, and the parts that a round writes to in case that is the project's own.
 func cacheFolders() []string {
-	return []string{realPath(cache.Dir("")), realPath(cache.Dir("renders")), realPath(cache.Dir("sources"))}
+	var folders []string
+	for _, part := range []string{"", "renders", "sources", "lookups-1"} {
+		// A user with no home has no cache.
+		if dir := cache.Dir(part); dir != "" {
+			folders = append(folders, realPath(dir))
+		}
+	}
+	return folders
 }
 
 // realPath is [watch.Resolve] that also follows a link at the end.
 func realPath(path string) string {
+	path = watch.Resolve(path)
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		path = resolved
+		return resolved
 	}
-	return watch.Resolve(path)
-}
-
-// flagText returns a flag's value, which is empty if cmd lacks the flag.
-func flagText(cmd *cobra.Command, name string) string {
-	if flag := cmd.Flag(name); flag != nil {
-		return flag.Value.String()
-	}
-	return ""
-}
-
-// flagTexts is flagText for a flag that can be repeated.
-func flagTexts(cmd *cobra.Command, name string) []string {
-	values, _ := cmd.Flags().GetStringArray(name) // It fails only if cmd lacks the flag.
-	return values
+	return path
 }

@@ -24,13 +24,19 @@ func RegistryLocation(repository, tag string) (Location, error) {
 // DefaultBranch is the branch of an environment that names none.
 func DefaultBranch(environment string) string { return "hydrated/" + environment }
 
-// LocalTargets are the bare repository dist/hydrated.git and the OCI layout dist/oci of a project. [Run] creates them.
+// LocalFolders returns a project's bare repository dist/hydrated.git and its OCI layout dist/oci. [Run] creates them.
+func LocalFolders(projectDir string) (repository, layout string) {
+	return filepath.Join(projectDir, "dist", "hydrated.git"), filepath.Join(projectDir, "dist", "oci")
+}
+
+// LocalTargets are an environment's places in the [LocalFolders].
 func LocalTargets(projectDir, environment string) ([]Location, error) {
-	branch, err := location.OwnGit(filepath.Join(projectDir, "dist", "hydrated.git"), DefaultBranch(environment))
+	repositoryDir, layoutDir := LocalFolders(projectDir)
+	branch, err := location.OwnGit(repositoryDir, DefaultBranch(environment))
 	if err != nil {
 		return nil, err
 	}
-	layout, err := location.Layout(filepath.Join(projectDir, "dist", "oci"), environment)
+	layout, err := location.Layout(layoutDir, environment)
 	if err != nil {
 		return nil, err
 	}

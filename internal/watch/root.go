@@ -38,15 +38,15 @@ func Resolve(path string) string {
 	return filepath.Join(resolved, filepath.Base(path))
 }
 
-// Within reports whether path is folder, or is below it. Both are clean and absolute.
-func Within(path, folder string) bool {
+// within reports whether path is folder, or is below it. Both are clean and absolute.
+func within(path, folder string) bool {
 	const separator = string(filepath.Separator)
 	return path == folder || strings.HasPrefix(path, strings.TrimSuffix(folder, separator)+separator)
 }
 
 // concerns reports whether an event at path may change what r holds.
 func (r Root) concerns(path string) bool {
-	return Within(r.Path, path) || Within(path, r.Path) && !r.skips(path)
+	return within(r.Path, path) || within(path, r.Path) && !r.skips(path)
 }
 
 func (r Root) skips(path string) bool {

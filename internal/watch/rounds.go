@@ -39,7 +39,8 @@ func (r Rounds) Run(ctx context.Context, watcher *Watcher) error {
 		}()
 		changed, _ = watcher.Next(current) // It fails only if the round has, or ctx has ended.
 		stop()
-		if err := <-failure; err != nil {
+		err := <-failure
+		if err != nil {
 			return err
 		}
 		if ctx.Err() != nil {

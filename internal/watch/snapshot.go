@@ -75,7 +75,7 @@ func (s *snapshot) follow(from Root, link string) {
 	next := from
 	next.Path = Resolve(target)
 	isKnown := slices.ContainsFunc(s.roots, func(root Root) bool { return root.Path == next.Path })
-	if !isKnown && !Within(next.Path, from.Path) {
+	if !isKnown && !within(next.Path, from.Path) {
 		s.roots = append(s.roots, next)
 	}
 }

@@ -189,7 +189,8 @@ func (w *Watcher) look() {
 		if watched[folder] {
 			continue
 		}
-		switch err := w.notifier.Add(folder); {
+		err := w.notifier.Add(folder)
+		switch {
 		case errors.Is(err, fs.ErrNotExist), errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.ENOTDIR):
 			// It has gone since the snapshot, or no round can read it either.
 		case err != nil:
