@@ -39,9 +39,10 @@ type cloudCA struct {
 // chartCADir is where charts mount a CA from the host. Only the config names it, so no flag gives it away.
 const chartCADir = "/etc/cacert"
 
-// validate also fills in the defaults.
+// Validate also fills in the defaults.
 func (c *cloudConfig) Validate() (err error) {
-	c.Key, c.Directory = cmp.Or(c.Key, "cloud.conf"), path.Clean(cmp.Or(c.Directory, "/etc/config"))
+	c.Key = cmp.Or(c.Key, "cloud.conf")
+	c.Directory = path.Clean(cmp.Or(c.Directory, "/etc/config"))
 	if !plainPath.MatchString(c.Directory) {
 		return transform.Invalid("directory", "spec.directory must be the absolute path of a folder, with no spaces or shell characters.", "write a path such as /etc/config")
 	}
@@ -49,7 +50,8 @@ func (c *cloudConfig) Validate() (err error) {
 		return err
 	}
 	if c.CA != nil {
-		c.CA.Secret, c.CA.Key = cmp.Or(c.CA.Secret, c.Secret), cmp.Or(c.CA.Key, "ca.crt")
+		c.CA.Secret = cmp.Or(c.CA.Secret, c.Secret)
+		c.CA.Key = cmp.Or(c.CA.Key, "ca.crt")
 		if err := validateSecretKey("ca.", c.CA.Secret, c.CA.Key); err != nil {
 			return err
 		}

@@ -17,7 +17,8 @@ const (
 	masterRole       = "node-role.kubernetes.io/master"
 	workerRole       = "node-role.kubernetes.io/worker"
 	// MicroK8s sets no role label, but this one.
-	microK8sRole, microK8sRoleValue = "node.kubernetes.io/microk8s-controlplane", "microk8s-controlplane"
+	microK8sRole      = "node.kubernetes.io/microk8s-controlplane"
+	microK8sRoleValue = "microk8s-controlplane"
 )
 
 var controlPlaneFunction = transform.Descriptor{
@@ -211,7 +212,8 @@ func tolerate(pod *doc.Node, taints []cluster.Taint) *doc.Node {
 		}
 		toleration := map[string]string{"key": taint.Key, "operator": "Exists", "effect": taint.Effect}
 		if taint.Value != "" {
-			toleration["operator"], toleration["value"] = "Equal", taint.Value
+			toleration["operator"] = "Equal"
+			toleration["value"] = taint.Value
 		}
 		pod = pod.Set(tolerations.Append(doc.StringMap(toleration)), "tolerations")
 	}

@@ -30,7 +30,7 @@ type expose struct {
 	Pos         doc.Pos
 }
 
-func exposeFor(facts *cluster.Facts) transform.Spec {
+func exposeFor(facts *cluster.Facts) *expose {
 	return &expose{Kind: facts.Ingress.Kind, Class: facts.Ingress.Class, Annotations: facts.Ingress.Annotations}
 }
 
@@ -43,7 +43,7 @@ func (e *expose) Validate() error {
 
 func (e *expose) Apply(set *transform.Set) error {
 	if e.Kind == "" && e.Class == "" && e.Annotations == nil {
-		e = &expose{Kind: set.Cluster.Ingress.Kind, Class: set.Cluster.Ingress.Class, Annotations: set.Cluster.Ingress.Annotations}
+		e = exposeFor(set.Cluster)
 	}
 	if !slices.ContainsFunc(set.Objects, isClasslessIngress) {
 		return nil

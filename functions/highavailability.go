@@ -60,7 +60,8 @@ func (h *highAvailability) Apply(set *transform.Set) error {
 	originals := map[*objects.Object]*objects.Object{}
 	for _, o := range set.Objects {
 		clone := o.Clone()
-		draft.Objects, originals[clone] = append(draft.Objects, clone), o
+		draft.Objects = append(draft.Objects, clone)
+		originals[clone] = o
 	}
 	sources, err := h.sources(draft.Objects)
 	if err != nil && h.alreadyRan(draft.Objects) {
@@ -73,10 +74,12 @@ func (h *highAvailability) Apply(set *transform.Set) error {
 	}
 	for i, o := range draft.Objects {
 		if original := originals[o]; original != nil {
-			original.Root, draft.Objects[i] = o.Root, original
+			original.Root = o.Root
+			draft.Objects[i] = original
 		}
 	}
-	set.Objects, set.Findings = draft.Objects, append(set.Findings, draft.Findings...)
+	set.Objects = draft.Objects
+	set.Findings = append(set.Findings, draft.Findings...)
 	return nil
 }
 
@@ -160,7 +163,8 @@ func (h *highAvailability) deployment(sources []*objects.Object) (*doc.Node, err
 	labels := sharedMetadata(sources, "spec", "template", "metadata", "labels")
 	if i := slices.IndexFunc(sources, h.isResult); i >= 0 {
 		// The selector of a Deployment that exists cannot change.
-		root, labels = sources[i].Root, sources[i].Template().Get("metadata", "labels")
+		root = sources[i].Root
+		labels = sources[i].Template().Get("metadata", "labels")
 	}
 	if !root.Get("spec", "selector").IsSet() {
 		const key = "app.kubernetes.io/name"
@@ -221,19 +225,6 @@ func warnOfLostPods(set *transform.Set, sources []*objects.Object, result *objec
 				WithFixf("select %s in a Patch before HighAvailability, or remove it", result.Get("spec", "selector")).AsWarning())
 		}
 	}
-}
-
-// podSelectorOf returns the label selector of a Service, budget or NetworkPolicy, or nil.
-func podSelectorOf(o *objects.Object) *doc.Node {
-	switch {
-	case o.Is("", "Service") && o.Get("spec", "selector").Len() > 0:
-		return doc.Map(doc.F("matchLabels", o.Get("spec", "selector")))
-	case o.Is("policy", "PodDisruptionBudget"):
-		return o.Get("spec", "selector")
-	case o.Is("networking.k8s.io", "NetworkPolicy"):
-		return o.Get("spec", "podSelector")
-	}
-	return nil
 }
 
 // object starts a new object, placed where the function was listed.

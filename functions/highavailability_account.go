@@ -33,7 +33,8 @@ func (h *highAvailability) moveAccounts(set *transform.Set, sources []*objects.O
 	account := &objects.Object{Root: h.object("v1", "ServiceAccount", h.Name, move.to.Namespace), Bundle: result.Bundle}
 	var merged []*objects.Object
 	if existing := set.Find(account.ID()); existing != nil {
-		account.Root, merged = existing.Root, append(merged, existing)
+		account.Root = existing.Root
+		merged = append(merged, existing)
 	}
 	for _, o := range sources {
 		used := rbac.AccountOf(o)
@@ -45,7 +46,8 @@ func (h *highAvailability) moveAccounts(set *transform.Set, sources []*objects.O
 		}
 		names := []rbac.Account{used}
 		if old := referent(set.Objects, o, "ServiceAccount", used.Name); old != nil {
-			merged, names = append(merged, old), append(names, accountNames(old)...)
+			merged = append(merged, old)
+			names = append(names, accountNames(old)...)
 		} else if used.Name != "default" {
 			set.Findings = append(set.Findings, findings.Configf(h.Pos, "The account %s is not among these objects, so it may have rights that %s does not inherit.", used, move.to).
 				WithFix("list the function where the account and its bindings are").AsWarning())

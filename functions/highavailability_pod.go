@@ -114,7 +114,8 @@ func (m *fieldMerge) addValue(o *objects.Object, value *doc.Node, keys ...string
 	switch old := m.result.Get(keys...); {
 	case !value.IsSet():
 	case old == nil:
-		m.result, m.owners[path] = m.result.Set(value, keys...), o
+		m.result = m.result.Set(value, keys...)
+		m.owners[path] = o
 	case !old.Equal(value):
 		return m.conflict(m.owners[path], o, path)
 	}
@@ -126,7 +127,8 @@ func (m *fieldMerge) addItems(o *objects.Object, list doc.Field, identity func(*
 		id, merged := identity(item), m.result.Get(list.Key)
 		path := list.Key + "[" + id + "]"
 		if i := slices.IndexFunc(merged.Items(), func(other *doc.Node) bool { return identity(other) == id }); i < 0 {
-			m.result, m.owners[path] = m.result.Set(merged.Append(item), list.Key), o
+			m.result = m.result.Set(merged.Append(item), list.Key)
+			m.owners[path] = o
 		} else if !merged.Items()[i].Equal(item) {
 			return m.conflict(m.owners[path], o, path)
 		}
@@ -146,11 +148,6 @@ func followSelector(o *objects.Object, selector *doc.Node) *doc.Node {
 		Update(follow, "affinity", "podAntiAffinity", requiredTerms, doc.Each, "labelSelector").
 		Update(follow, "affinity", "podAntiAffinity", "preferredDuringSchedulingIgnoredDuringExecution", doc.Each, "podAffinityTerm", "labelSelector").
 		Update(follow, "topologySpreadConstraints", doc.Each, "labelSelector")
-}
-
-func selectsPodsOf(selector *doc.Node, workload *objects.Object) bool {
-	parsed := objects.LabelSelector(selector)
-	return selector.IsSet() && !parsed.Malformed && workload.Template() != nil && parsed.Matches(workload.Template().Get("metadata", "labels"))
 }
 
 func (h *highAvailability) keepApart(pod, selector *doc.Node) *doc.Node {

@@ -70,7 +70,8 @@ func (p *patch) Apply(set *transform.Set) error {
 		roots[i], err = p.patched(o, &merge)
 		if err != nil {
 			if finding, ok := errors.AsType[findings.Finding](err); ok {
-				finding.Bundle, finding.Object = o.Bundle, o.Blame()
+				finding.Bundle = o.Bundle
+				finding.Object = o.Blame()
 				finding.Sensitive = o.Is("", "Secret")
 				return finding
 			}

@@ -99,7 +99,8 @@ func (m *strategicMerge) items(old, change *doc.Node, keys []string) (*doc.Node,
 			if err := checkNewItem(item, old, keys); err != nil {
 				return nil, err
 			}
-			i, items = len(items), append(items, nil)
+			i = len(items)
+			items = append(items, nil)
 		} else if slices.ContainsFunc(items, item.Equal) {
 			continue // A second run must not merge them either.
 		}

@@ -29,9 +29,10 @@ func Build() (string, error) {
 func buildOf(program io.Reader) (string, error) {
 	const stampWithin = 32 << 10
 	start, err := io.ReadAll(io.LimitReader(program, stampWithin))
-	if match := buildID.FindSubmatch(start); err != nil {
+	if err != nil {
 		return "", err
-	} else if match != nil {
+	}
+	if match := buildID.FindSubmatch(start); match != nil {
 		return string(match[1]), nil
 	}
 	sum := sha256.New()

@@ -107,7 +107,8 @@ func (n *Node) Moved(move func(Pos) Pos) *Node {
 	for i, item := range n.items {
 		if moved := item.Moved(move); moved != item {
 			if !changed {
-				items, changed = slices.Clone(items), true
+				items = slices.Clone(items)
+				changed = true
 			}
 			items[i] = moved
 		}
@@ -115,7 +116,8 @@ func (n *Node) Moved(move func(Pos) Pos) *Node {
 	for i, field := range n.fields {
 		if moved := field.Value.Moved(move); moved != field.Value {
 			if !changed {
-				fields, changed = slices.Clone(fields), true
+				fields = slices.Clone(fields)
+				changed = true
 			}
 			fields[i].Value = moved
 		}

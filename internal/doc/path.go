@@ -93,7 +93,8 @@ func ParsePath(text string) (Path, error) {
 		if !ok {
 			return nil, fmt.Errorf("%q is not a field path such as spec.containers[name=web].args[0]", text)
 		}
-		path, rest = append(path, step), after
+		path = append(path, step)
+		rest = after
 	}
 	return path, nil
 }

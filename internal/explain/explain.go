@@ -91,7 +91,8 @@ func (e *Explainer) stages(o *objects.Object) []stage {
 			return
 		}
 		if filled := current.Set(next.Get("metadata", "namespace"), "metadata", "namespace"); !filled.Equal(current) {
-			all, current = append(all, stage{objects.Change{Before: current, After: filled}, ByNamespace}), filled
+			all = append(all, stage{objects.Change{Before: current, After: filled}, ByNamespace})
+			current = filled
 		}
 		if !current.Equal(next) {
 			all = append(all, stage{objects.Change{Pos: doc.Pos{File: lockfile.Name}, Before: current, After: next}, ByPin})
@@ -103,7 +104,8 @@ func (e *Explainer) stages(o *objects.Object) []stage {
 		if sync := e.seen.Environment.Delivery.Sync; sync != nil && change.Function == "Sync" && change.Pos == sync.Pos {
 			kind = BySync
 		}
-		all, current = append(all, stage{change, kind}), change.After
+		all = append(all, stage{change, kind})
+		current = change.After
 	}
 	catchUp(o.Root)
 	return all
@@ -193,16 +195,21 @@ func (e *Explainer) origin(o *objects.Object, quoter *quoter) Origin {
 	given, isGiven := e.seen.Origins[o]
 	switch source := given.Source; {
 	case first == nil:
-		origin.Kind, origin.Name, origin.Place = FromFunction, o.History[0].Function, quoter.place(o.History[0].Pos)
+		origin.Kind = FromFunction
+		origin.Name = o.History[0].Function
+		origin.Place = quoter.place(o.History[0].Pos)
 	case o.Bundle == objects.NamespacesBundle:
 		origin.Kind = FromNamespace
 	case o.Bundle == tree.SyncFolder:
-		origin.Kind, origin.Name = FromSync, string(e.seen.Environment.Delivery.Sync.Agent)
+		origin.Kind = FromSync
+		origin.Name = string(e.seen.Environment.Delivery.Sync.Agent)
 	case !isGiven: // A function made it from another object, whose history it keeps.
 		origin.Kind = FromFunction
 	case source == nil:
 		instance := e.instanceOf(o)
-		origin.Kind, origin.Name, origin.Listed = FromCUE, instance.Use, quoter.place(instance.Pos)
+		origin.Kind = FromCUE
+		origin.Name = instance.Use
+		origin.Listed = quoter.place(instance.Pos)
 	default:
 		origin.Kind, origin.Name, origin.From = describe(source)
 		origin.From = redact.URL(origin.From)
@@ -273,7 +280,8 @@ func (e *Explainer) step(o *objects.Object, s stage, from, to doc.Path, quoter *
 		step.Function = s.Function
 		function, _ := functions.Builtin().Find(s.Function)
 		if fact := function.Fact; fact != "" && !s.Pos.Known() {
-			step.Automatic, step.Inputs = true, quoter.stepInputs(e.tracer.Fact(doc.Path{}.Key(fact)))
+			step.Automatic = true
+			step.Inputs = quoter.stepInputs(e.tracer.Fact(doc.Path{}.Key(fact)))
 		}
 	case ByNamespace:
 		step.Inputs = quoter.stepInputs(e.tracer.Namespace(e.instanceOf(o)))

@@ -56,7 +56,8 @@ func (e *Explainer) findField(o *objects.Object, typed doc.Path) (doc.Path, erro
 		var match doc.Path
 		walk(version, nil, func(above doc.Path, node *doc.Node) {
 			if path, rest := resolve(node, above, typed); len(rest) == 0 {
-				match, matches = path, append(matches, path.String())
+				match = path
+				matches = append(matches, path.String())
 			}
 		})
 		if len(matches) == 1 {
@@ -84,13 +85,15 @@ func resolve(node *doc.Node, path, typed doc.Path) (found, rest doc.Path) {
 		}
 		return path, typed
 	}
-	found, rest = path, typed
+	found = path
+	rest = typed
 	var keys []string
 	for i := 0; i < len(typed) && typed[i].Kind == doc.ByKey; i++ {
 		keys = append(keys, typed[i].Key)
 		if key := strings.Join(keys, "."); node.Get(key) != nil {
 			if longer, left := resolve(node.Get(key), path.Key(key), typed[i+1:]); len(left) < len(rest) {
-				found, rest = longer, left
+				found = longer
+				rest = left
 			}
 		}
 	}
@@ -114,7 +117,8 @@ func fieldFix(root *doc.Node, typed doc.Path) string {
 	steps := map[string]doc.Step{}
 	add := func(step doc.Step) {
 		name := doc.Path{step}.String()
-		names, steps[name] = append(names, name), step
+		names = append(names, name)
+		steps[name] = step
 	}
 	for _, field := range parent.Fields() {
 		add(doc.Step{Key: field.Key})

@@ -66,7 +66,8 @@ func Configf(pos doc.Pos, format string, args ...any) Finding {
 
 // At returns f placed at pos.
 func (f Finding) At(pos doc.Pos) Finding {
-	f.File, f.Line = pos.File, pos.Line
+	f.File = pos.File
+	f.Line = pos.Line
 	return f
 }
 

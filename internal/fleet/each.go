@@ -2,11 +2,6 @@ package fleet
 
 import (
 	"context"
-	"fmt"
-	"runtime"
-	"sync/atomic"
-
-	"golang.org/x/sync/errgroup"
 
 	"sluice.dev/sluice/internal/findings"
 	"sluice.dev/sluice/internal/fleet/targets"
@@ -25,7 +20,7 @@ type Outcome struct {
 // Calls of use overlap. Only their values are kept, so a fleet need not fit in memory.
 // The error is a failure to run: a user's mistakes are in the outcome, even those that use returns.
 //
-// The cache is bypassed if options name a baseline or another version, or skip the rules.
+// The cache is bypassed if options name a baseline or another version, skip the rules, or ask for real secrets.
 func Each[T any](ctx context.Context, f *Fleet, options render.Options, use func(*Rendered) (T, error)) ([]T, Outcome, error) {
 	return each(ctx, f, options, func(ctx context.Context, r *Rendered) error {
 		if options.Baseline != nil {
@@ -38,7 +33,7 @@ func Each[T any](ctx context.Context, f *Fleet, options render.Options, use func
 // each is [Each], with the step that fills in an environment.
 func each[T any](ctx context.Context, f *Fleet, options render.Options, load func(context.Context, *Rendered) error, use func(*Rendered) (T, error)) ([]T, Outcome, error) {
 	cache := f.cache
-	if options.SkipRules || options.Kubernetes != "" {
+	if options.SkipRules || options.Kubernetes != "" || options.FreshSecrets {
 		cache = nil
 	}
 	type used struct {
@@ -91,9 +86,6 @@ func (f *Fleet) One(ctx context.Context, options render.Options) (*render.Result
 	return results[0], Outcome{Outcome: found}, err
 }
 
-// A job does the work for one environment. Its value is nil if the environment has an error.
-type job[T any] = func(ctx context.Context, name string) (*T, render.Outcome, error)
-
 // renderAll runs a job for each environment, and then checks their publish targets.
 func renderAll[T any](ctx context.Context, f *Fleet, one job[T]) ([]*T, render.Outcome, error) {
 	values, outcome, err := inParallel(ctx, f, "Rendering", one)
@@ -108,46 +100,4 @@ func renderAll[T any](ctx context.Context, f *Fleet, one job[T]) ([]*T, render.O
 	})
 	outcome.Findings = append(outcome.Findings, found...).Sorted()
 	return values, outcome, err
-}
-
-// inParallel runs a job for each environment, and returns the values that are not nil, in order.
-func inParallel[T any](ctx context.Context, f *Fleet, doing string, one job[T]) ([]*T, render.Outcome, error) {
-	step, end := f.options.Progress.Start(doing, len(f.Names))
-	defer end()
-	values := make([]*T, len(f.Names))
-	outcomes := make([]render.Outcome, len(f.Names))
-	group, running := errgroup.WithContext(ctx)
-	var taken atomic.Int64
-	// A worker keeps the deep stack that CUE needs, which a goroutine for each environment would grow anew.
-	for range runtime.GOMAXPROCS(0) {
-		group.Go(func() (err error) {
-			var i int
-			defer func() {
-				if fault := recover(); fault != nil {
-					err = fmt.Errorf("rendering %s hit a fault in Sluice, which is worth reporting: %v", f.Names[i], fault)
-				}
-			}()
-			for err == nil && running.Err() == nil {
-				i = int(taken.Add(1)) - 1
-				if i >= len(f.Names) {
-					break
-				}
-				values[i], outcomes[i], err = one(running, f.Names[i])
-				step()
-			}
-			return err
-		})
-	}
-	// If ctx ends first there are no outcomes, and the workers may still be writing.
-	finished, err := watchdog.Await(ctx, func() ([]render.Outcome, error) { return outcomes, group.Wait() })
-	kept := []*T{}
-	var total render.Outcome
-	for i, outcome := range finished {
-		if values[i] != nil {
-			kept = append(kept, values[i])
-		}
-		total = total.Add(outcome)
-	}
-	total.Findings = total.Findings.Sorted()
-	return kept, total, err
 }

@@ -71,9 +71,11 @@ func TestTheCacheDoesNotAnswerForOtherChecks(t *testing.T) {
 	b.render("hydrated", true)
 	f, err := b.open(cache.New(b.cacheDir, 1<<30))
 	require.NoError(t, err)
-	outcome, err := f.Check(t.Context(), render.Options{SkipRules: true})
-	require.NoError(t, err)
-	assert.Equal(t, []string{"a", "b", "c"}, renderedAfresh(outcome))
+	for _, options := range []render.Options{{SkipRules: true}, {FreshSecrets: true}} {
+		outcome, err := f.Check(t.Context(), options)
+		require.NoError(t, err)
+		assert.Equal(t, []string{"a", "b", "c"}, renderedAfresh(outcome))
+	}
 	b.requireFresh("a render with no rules")
 }
 
@@ -119,8 +121,20 @@ func TestALinkToTheRightTreeIsNotThatTree(t *testing.T) {
 	require.NoError(t, os.Symlink("a", filepath.Join(b.root, "elsewhere", "link")))
 	built, err := tree.ReadDir(filepath.Join(b.root, "elsewhere", "a"))
 	require.NoError(t, err)
-	assert.True(t, tree.Holds(filepath.Join(b.root, "elsewhere", "a"), built.Sum()))
-	assert.False(t, tree.Holds(filepath.Join(b.root, "elsewhere", "link"), built.Sum()))
+	assert.Equal(t, built.Sum(), tree.SumOf(filepath.Join(b.root, "elsewhere", "a")))
+	assert.Empty(t, tree.SumOf(filepath.Join(b.root, "elsewhere", "link")))
+}
+
+func TestAFolderWorksWithoutACache(t *testing.T) {
+	t.Parallel()
+	b := newBench(t, unedited())
+	b.render("hydrated", false)
+	b.settle()
+	f, err := b.open(nil)
+	require.NoError(t, err)
+	folder := f.Folder(filepath.Join(b.root, "hydrated"))
+	assert.NotEmpty(t, folder.Sum("a"))
+	assert.NotPanics(t, folder.Remember)
 }
 
 func TestUnusualFilesDoNotKeepAProjectOutOfTheCache(t *testing.T) {

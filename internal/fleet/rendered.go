@@ -51,8 +51,8 @@ func (r *Rendered) load(ctx context.Context) error {
 // Tree returns the environment's files. If the cache does not have them, it renders them again.
 func (r *Rendered) Tree(ctx context.Context) (*tree.Tree, error) {
 	if r.Cached {
-		if packed, found := r.cache.store.Get(r.cache.key("tree", r.sum)); found {
-			return tree.Unpack(packed)
+		if stored := r.cache.recallTree(r.sum); stored != nil {
+			return stored, nil
 		}
 	}
 	_, built, err := r.Result(ctx)

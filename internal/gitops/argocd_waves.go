@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"sluice.dev/sluice/internal/kube/agent"
+	"sluice.dev/sluice/internal/kube/hooks"
 	"sluice.dev/sluice/internal/kube/objects"
 )
 
@@ -42,14 +43,13 @@ func (p *plan) assignWaves(steps []*step) {
 	}
 }
 
-// ownWave reads a wave as Argo CD does, for which anything but an integer is 0.
+// ownWave is the wave that o came with, or 0 if that is too large to fit in a band.
 func ownWave(o *objects.Object) int {
-	annotations := o.Get("metadata", "annotations")
-	wave, err := strconv.ParseInt(cmp.Or(annotations.Get(agent.SyncWave).Text(), annotations.Get("helm.sh/hook-weight").Text()), 10, 32)
-	if err != nil {
+	wave := hooks.WaveNumber(o)
+	if wave < math.MinInt32 || wave > math.MaxInt32 {
 		return 0
 	}
-	return int(wave)
+	return wave
 }
 
 // depths starts from each object's step. An object moves back to join whatever it needs, and a claim to join its first consumer.

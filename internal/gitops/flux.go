@@ -66,8 +66,11 @@ func (p *plan) fluxSource() ([]*objects.Object, error) {
 	kind, ref := "GitRepository", group("ref", text("branch", p.source.revision))
 	keyFile, readKey, verifier := "signer.asc", openPGPKey, text("mode", "HEAD")
 	if p.source.oci {
-		kind, ref = "OCIRepository", group("ref", text("tag", p.source.revision))
-		keyFile, readKey, verifier = "cosign.pub", cosignKey, text("provider", "cosign")
+		kind = "OCIRepository"
+		ref = group("ref", text("tag", p.source.revision))
+		keyFile = "cosign.pub"
+		readKey = cosignKey
+		verifier = text("provider", "cosign")
 	}
 	spec := []doc.Field{text("interval", "1m"), text("url", withScheme(p.source.url)), ref, secretRef(p.sync.SecretRef)}
 	var secrets []*objects.Object

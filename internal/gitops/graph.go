@@ -85,7 +85,8 @@ func NewGraph(env *project.Environment, all []*objects.Object, provides Provides
 		needs.Add(edge.Bundle, edge.Needs) // The project has refused any cycle among these.
 	}
 	for _, edge := range inferred {
-		if added := needs.Add(edge.Bundle, edge.Needs); added {
+		added := needs.Add(edge.Bundle, edge.Needs)
+		if added {
 			g.Edges = append(g.Edges, edge)
 		} else if env.Delivery.Sync != nil {
 			return Graph{}, g.cycle(edge, needs.Path(edge.Needs, edge.Bundle))

@@ -50,7 +50,8 @@ func sourceOf(delivery project.Delivery) (source, error) {
 
 func unreadable(pos doc.Pos, field string, cause error) findings.Finding {
 	finding := findings.Configf(pos, "The agent cannot read %s: %v.", field, cause).WithFixf("correct %s, or remove delivery.sync", field)
-	finding.Field, finding.Sensitive = field, true // A URL may hold a token.
+	finding.Field = field
+	finding.Sensitive = true // A URL may hold a token.
 	return finding
 }
 

@@ -6,6 +6,7 @@ import (
 	"sluice.dev/sluice/internal/doc"
 	"sluice.dev/sluice/internal/kube/objects"
 	"sluice.dev/sluice/internal/render"
+	"sluice.dev/sluice/internal/transform"
 	"sluice.dev/sluice/internal/watchdog"
 	"sluice.dev/sluice/internal/yamlio"
 )
@@ -28,7 +29,7 @@ func (r *Response) check(dog *watchdog.Dog, fields *doc.Node, list *framework.Re
 		if err != nil {
 			return err
 		}
-		if local := root.Get("metadata", "annotations", "config.kubernetes.io/local-config"); local.IsSet() && local.Text() != "false" {
+		if transform.IsLocalConfig(root) {
 			continue
 		}
 		o, err := objects.New(root)

@@ -132,7 +132,7 @@ func asBundle(pkg *cuePackage) (*compiledBundle, error) {
 		pkg.constants = constantsIn(built.Files)
 	}
 	input := func(name string) *shape {
-		if v := pkg.value.LookupPath(cue.MakePath(cue.Def(name))); v.Exists() {
+		if v := inputOf(pkg.value, name); v.Exists() {
 			return shapeOf(pkg.module, v)
 		}
 		return nil
@@ -191,7 +191,7 @@ func (b *compiledBundle) read(out output) (*Bundle, error) {
 
 // wholeObject adds what an object's keys imply.
 func wholeObject(kind, name string, object *doc.Node) (*doc.Node, findings.List) {
-	pos, path := object.Pos(), doc.Path{}.Key("objects", kind, name)
+	pos, path := object.Pos(), doc.Path{}.Key(objectsField, kind, name)
 	if object.Get("kind") == nil {
 		object = object.Set(doc.String(kind).At(pos), "kind")
 	}

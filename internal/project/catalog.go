@@ -193,7 +193,7 @@ func fromInputs(v cue.Value) string {
 	ast.Walk(field.Value, func(node ast.Node) bool {
 		switch node := node.(type) {
 		case *ast.Ident:
-			depends = depends || slices.Contains([]string{valuesInput, instanceInput, clusterInput}, node.Name)
+			depends = depends || isInput(node.Name)
 		case *ast.UnaryExpr:
 			depends = depends || node.Op == token.MUL // a default, which would be concrete otherwise
 		}

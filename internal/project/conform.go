@@ -71,7 +71,8 @@ func checkBranches(branches []*shape, node *doc.Node, path doc.Path, pos doc.Pos
 			return nil
 		}
 		if fit := branch.parts().fit(node); fewest == nil || fit > bestFit || fit == bestFit && len(found) < len(fewest) {
-			fewest, bestFit = found, fit
+			fewest = found
+			bestFit = fit
 		}
 	}
 	return fewest

@@ -20,6 +20,10 @@ const (
 	clusterInput  = "#cluster"
 )
 
+func isInput(name string) bool {
+	return name == valuesInput || name == instanceInput || name == clusterInput
+}
+
 func inputOf(bundle cue.Value, name string) cue.Value {
 	return bundle.LookupPath(cue.MakePath(cue.Def(name)))
 }

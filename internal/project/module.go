@@ -176,9 +176,12 @@ func (m *module) overlayFor(files fs.FS, dir string) map[string]load.Source {
 func (m *module) loadConfig() *load.Config {
 	config := &load.Config{Dir: m.root, ModuleRoot: m.root}
 	if m.mount != "" {
-		config.Dir, config.ModuleRoot = m.mounted(m.top), m.mounted(m.top)
+		config.Dir = m.mounted(m.top)
+		config.ModuleRoot = m.mounted(m.top)
 	} else if m.root == "" {
-		config.FS, config.Dir, config.ModuleRoot = m.fs, "/", "/"
+		config.FS = m.fs
+		config.Dir = "/"
+		config.ModuleRoot = "/"
 	}
 	if !m.hasDeps {
 		config.Env = []string{"CUE_REGISTRY=none"} // So that not even a mistyped import reaches for the network.
@@ -216,40 +219,4 @@ func (m *module) fileName(cueName string) string {
 // position there tells users less than their own line that used it.
 func (m *module) isShared(name string) bool {
 	return strings.HasPrefix(name, builtinPrefix+"cue/") || m.own && strings.HasPrefix(name, "cue/")
-}
-
-const runawayCUE = "a huge range, nested comprehensions, or disjunctions that multiply"
-
-// bytesPerAllowance is how much CUE earns a package the limits once more: a large fleet is slow without running away.
-const bytesPerAllowance = 1 << 20
-
-// Watchdog returns what watches the project's evaluations. It may be nil.
-func (p *Project) Watchdog() *watchdog.Dog { return p.module.dog }
-
-// work describes evaluating the package as a whole.
-func (pkg *cuePackage) work() watchdog.Work {
-	extra := int(pkg.size / bytesPerAllowance)
-	work := watchdog.Work{
-		What: "Evaluating the CUE in " + pkg.prefix + pkg.dir + "/", Suspect: runawayCUE,
-		Pos: doc.Pos{File: pkg.prefix + pkg.dir}, ExtraTime: extra, ExtraMemory: extra,
-	}
-	if pkg.dir == environmentsDir {
-		work.ExtraMemory++ // A few lines can make thousands of environments.
-	} else {
-		work.Bundle = path.Base(pkg.dir)
-	}
-	return work
-}
-
-// watch watches an evaluation of the package as a whole.
-func (pkg *cuePackage) watch() (done func()) { return pkg.dog.Watch(pkg.work()) }
-
-// watchFor watches an evaluation for one environment, or for one of its instances, which was stated at pos.
-func (pkg *cuePackage) watchFor(environment, instance string, pos doc.Pos) (done func()) {
-	work := pkg.work()
-	work.Environment, work.Bundle, work.Pos = environment, instance, pos
-	if instance != "" {
-		work.What += " for this instance"
-	}
-	return pkg.dog.Watch(work)
 }

@@ -68,12 +68,14 @@ func Open(root string, dog *watchdog.Dog) (*Project, error) {
 	p := &Project{Root: root, catalog: builtinModule(), environments: map[string]func() (*Environment, error){}}
 	p.outputs = memo.NewBounded[digest, sharedOutput](maxShared)
 	p.objects = memo.NewBounded[digest, sharedObject](maxShared)
-	p.Common, p.load = reads.NewLog(p.FS()), sync.OnceValue(p.evaluateEnvironments)
+	p.Common = reads.NewLog(p.FS())
+	p.load = sync.OnceValue(p.evaluateEnvironments)
 	p.module, err = projectModule(root)
 	if err != nil {
 		return nil, err
 	}
-	p.module.dog, p.catalog.dog = dog, dog
+	p.module.dog = dog
+	p.catalog.dog = dog
 	return p, nil
 }
 

@@ -51,7 +51,10 @@ type Tree struct {
 }
 
 // UseRemote gives the project its remote content. Call it before asking for an environment.
-func (p *Project) UseRemote(remote Remote) { p.module.remote, p.catalog.remote = remote, remote }
+func (p *Project) UseRemote(remote Remote) {
+	p.module.remote = remote
+	p.catalog.remote = remote
+}
 
 // Remote returns what [Project.UseRemote] was given, or nil.
 func (p *Project) Remote() Remote { return p.module.remote }
@@ -91,7 +94,8 @@ func (m *module) surround(dir string) error {
 	m.top = dir
 	for above := dir; ; above = path.Dir(above) {
 		if stated, err := fs.ReadFile(m.fs, path.Join(above, moduleFile)); err == nil {
-			m.top, text = above, stated
+			m.top = above
+			text = stated
 			break
 		}
 		if above == "." {
@@ -107,7 +111,8 @@ func (m *module) surround(dir string) error {
 	if err != nil {
 		return err
 	}
-	m.hasDeps, m.overlay = len(file.Deps) > 0, map[string]load.Source{m.mounted(name): load.FromBytes(text)}
+	m.hasDeps = len(file.Deps) > 0
+	m.overlay = map[string]load.Source{m.mounted(name): load.FromBytes(text)}
 	vendor := path.Join(m.top, vendorDir)
 	if err := m.show(m.fs, m.top, ".", vendor); err != nil || file.ModuleRootPath() == modulePath {
 		return err

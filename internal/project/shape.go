@@ -15,8 +15,11 @@ import (
 var schemas = sync.OnceValue(func() (s struct{ environment, cluster, checks, bundle, name *shape }) {
 	pkg := mustCompileBuiltin("cue/schema")
 	definition := func(name string) *shape { return shapeOf(pkg.module, pkg.value.LookupPath(cue.ParsePath(name))) }
-	s.environment, s.cluster = definition("#Environment"), definition("#Cluster")
-	s.checks, s.bundle, s.name = definition("#Checks"), definition("#Bundle"), definition("#Name")
+	s.environment = definition("#Environment")
+	s.cluster = definition("#Cluster")
+	s.checks = definition("#Checks")
+	s.bundle = definition("#Bundle")
+	s.name = definition("#Name")
 	return s
 })
 

@@ -63,13 +63,13 @@ func (t *Tracer) Object(instance *Instance, index int, field doc.Path) Trace {
 		return Trace{}
 	}
 	defer w.watchFor(t.env.Name, instance.Name, instance.Pos)()
-	all, _ := w.data(w.root.LookupPath(cue.MakePath(cue.Str("objects"))), nil, doc.Pos{}) // It has rendered once.
+	all, _ := w.data(w.root.LookupPath(cue.MakePath(cue.Str(objectsField))), nil, doc.Pos{}) // It has rendered once.
 	for _, kind := range all.Fields() {
 		if index >= kind.Value.Len() {
 			index -= kind.Value.Len()
 			continue
 		}
-		object := doc.Path{}.Key("objects", kind.Key, kind.Value.Fields()[index].Key)
+		object := doc.Path{}.Key(objectsField, kind.Key, kind.Value.Fields()[index].Key)
 		if trace := w.trace(slices.Concat(object, field)); trace.Pos.Known() || field.String() != "metadata.name" {
 			return trace
 		}
@@ -120,7 +120,8 @@ func (t *Tracer) Namespace(instance *Instance) Input {
 // setAt follows an input on into the environments' package, which sets it at path.
 func (t *Tracer) setAt(input Input, path doc.Path) Input {
 	trace := t.stated(path)
-	input.Pos, input.Inputs = trace.Pos.Or(input.Pos), trace.Inputs
+	input.Pos = trace.Pos.Or(input.Pos)
+	input.Inputs = trace.Inputs
 	return input
 }
 

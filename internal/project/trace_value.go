@@ -29,7 +29,8 @@ func (v located) inner(child cue.Value) located {
 func (v located) Expr() (op cue.Op, args []cue.Value) {
 	defer func() {
 		if recover() != nil {
-			op, args = cue.NoOp, nil
+			op = cue.NoOp
+			args = nil
 		}
 	}()
 	return v.Value.Expr()
@@ -70,7 +71,8 @@ func (v located) members(options ...cue.Option) iter.Seq2[cue.Selector, located]
 		}
 		members, err := v.settled().Fields(options...)
 		if items, notList := v.settled().List(); notList == nil {
-			members, err = &items, nil
+			members = &items
+			err = nil
 		}
 		for err == nil && members.Next() {
 			if !yield(members.Selector(), v.inner(members.Value())) {

@@ -64,7 +64,8 @@ func (w *walk) trace(path doc.Path) Trace {
 		return trace // Its node has the line that spells it out.
 	}
 	if source := w.writer(v, path); source != nil {
-		trace.Pos, trace.Inputs = w.at(source), distinct(append(trace.Inputs, w.conditions(source, v)...))
+		trace.Pos = w.at(source)
+		trace.Inputs = distinct(append(trace.Inputs, w.conditions(source, v)...))
 	}
 	return trace
 }
@@ -228,7 +229,8 @@ func (w *walk) input(path doc.Path, v located) Input {
 			input.Inputs, _ = w.within(source, func() []Input { return w.operands(deciding(v)) })
 		}
 	}
-	input.Name, input.Value = path.String(), w.dataOf(v)
+	input.Name = path.String()
+	input.Value = w.dataOf(v)
 	return input
 }
 
@@ -272,10 +274,6 @@ func inputPath(path cue.Path) doc.Path {
 		steps = append(steps, stepOf(selector))
 	}
 	return steps
-}
-
-func isInput(name string) bool {
-	return name == valuesInput || name == instanceInput || name == clusterInput
 }
 
 func withoutHelpers(inputs []Input) []Input {

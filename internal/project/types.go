@@ -7,7 +7,6 @@ import (
 	"sluice.dev/sluice/internal/cache/reads"
 	"sluice.dev/sluice/internal/doc"
 	"sluice.dev/sluice/internal/findings"
-	"sluice.dev/sluice/internal/kube/agent"
 	"sluice.dev/sluice/internal/kube/cluster"
 )
 
@@ -148,58 +147,4 @@ type KfDef struct {
 // IsOrWas reports whether a name is the environment's, or was before a rename.
 func (e *Environment) IsOrWas(name string) bool {
 	return name == e.Name || name != "" && name == e.Delivery.RenamedFrom
-}
-
-// Delivery says where an environment is published, and who applies it.
-type Delivery struct {
-	Git  *Git  `json:"git"`
-	OCI  *OCI  `json:"oci"`
-	Sync *Sync `json:"sync"`
-	// ForwardOnly refuses a source revision that is older than the published one.
-	ForwardOnly bool `json:"forwardOnly"`
-	// RenamedFrom is the environment's earlier name, or "".
-	RenamedFrom string `json:"renamedFrom"`
-	// OtherEnvironments holds names and patterns of the trees beside the targets that are not the project's to publish.
-	OtherEnvironments []string `json:"otherEnvironments"`
-	Pos               doc.Pos
-}
-
-// Git is a folder of a branch.
-type Git struct {
-	URL    string `json:"url"`
-	Branch string `json:"branch"`
-	// Path is clean and relative, and empty for the root.
-	Path    string   `json:"path"`
-	Propose *Propose `json:"propose"`
-	Pos     doc.Pos
-}
-
-// Propose names the branch that trees go to, for somebody to merge into the live one.
-type Propose struct {
-	Branch string `json:"branch"`
-	// Forge and Server are empty where the git URL is to tell them.
-	Forge  string `json:"forge"`
-	Server string `json:"server"`
-	Pos    doc.Pos
-}
-
-// OCI is a tag in a registry.
-type OCI struct {
-	Repository string `json:"repository"`
-	Tag        string `json:"tag"`
-	Pos        doc.Pos
-}
-
-// Sync describes the agent that applies an environment.
-type Sync struct {
-	Agent agent.Agent `json:"agent"`
-	// From is "git" or "oci", and that target is set.
-	From             string      `json:"from"`
-	Namespace        string      `json:"namespace"`
-	SecretRef        string      `json:"secretRef"`
-	PublicKey        string      `json:"publicKey"`
-	DecryptionSecret string      `json:"decryptionSecret"`
-	Applications     string      `json:"applications"`
-	Patches          []*doc.Node `json:"patches"`
-	Pos              doc.Pos
 }

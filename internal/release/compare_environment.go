@@ -57,7 +57,7 @@ func (t *treeComparer) compareAfresh(before, built *tree.Tree, result *render.Re
 	if c.Status != diff.Changed {
 		return c
 	}
-	input, _ := render.AgainstWith(&t.changes.Parser, result.Input, before, result.Environment.Pos) // The diff tells what could not be read.
+	input, _ := render.Against(&t.changes.Parser, result.Input, before, result.Environment.Pos) // The diff tells what could not be read.
 	placeBlamed(input, found, result.Environment.Pos)
 	c.earlier = result.Checker.Earlier(input, found)
 	if result.Environment.IsOrWas(before.Environment) {

@@ -2,7 +2,6 @@ package render
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"sluice.dev/sluice/internal/check"
@@ -25,9 +24,9 @@ func (r *Renderer) check(ctx context.Context, final edited) (*Result, Outcome, e
 			Objects: final.objects, Kinds: final.kinds, Images: final.imageMetadata, Policies: final.policies,
 			Cluster: env.Cluster, ClusterCRDs: final.onCluster.crds, ClusterObjects: final.onCluster.objects, Withheld: final.withheld,
 		},
-		Policy: policyOf(env, r.options.Publishing),
+		Policy:  policyOf(env, r.options.Publishing),
+		Checker: &r.checker,
 	}
-	result.Checker = &r.checker
 	result.Input.Watchdog = r.project.Watchdog()
 	result.Input.Environment = env.Name
 	if env.Delivery.Sync != nil {
@@ -65,21 +64,6 @@ func policyOf(env *project.Environment, publishing bool) check.Policy {
 		policy.Instances[instance.Name] = instance.Checks
 	}
 	return policy
-}
-
-func (r *Renderer) withBaseline(ctx context.Context, env *project.Environment, input check.Input) (check.Input, error) {
-	if r.options.Baseline == nil {
-		return input, nil
-	}
-	earlier, err := r.options.Baseline(ctx, env)
-	if err != nil || earlier == nil {
-		return input, err
-	}
-	input, err = AgainstWith(&r.parser, input, earlier, env.Pos)
-	if err != nil {
-		return input, fmt.Errorf("the earlier release of %s is damaged: %s", env.Name, err.Error())
-	}
-	return input, nil
 }
 
 // lastOfEach settles duplicates that the policy lets through as the cluster would.

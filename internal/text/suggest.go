@@ -16,7 +16,8 @@ func Closest(typed string, candidates []string) string {
 	for _, candidate := range candidates {
 		d := distance(lower, strings.ToLower(candidate))
 		if candidate != typed && (d < bestDistance || d == bestDistance && candidate < best) {
-			best, bestDistance = candidate, d
+			best = candidate
+			bestDistance = d
 		}
 	}
 	if best != "" || len(typed) < 3 {

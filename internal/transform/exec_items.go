@@ -2,9 +2,7 @@ package transform
 
 import (
 	"cmp"
-	"slices"
 	"strconv"
-	"strings"
 
 	"sluice.dev/sluice/internal/doc"
 	"sluice.dev/sluice/internal/kube/objects"
@@ -13,13 +11,6 @@ import (
 // indexAnnotation tells which object an item was, even if the program renames it.
 // KRM functions must keep the annotations that have this prefix.
 const indexAnnotation = "internal.config.kubernetes.io/sluice-index"
-
-// IsBookkeeping reports whether an annotation is one that KRM functions and their callers leave for each other.
-func IsBookkeeping(annotation string) bool {
-	prefix, _, _ := strings.Cut(annotation, "/")
-	return prefix == "internal.config.kubernetes.io" || prefix == "kustomize.config.k8s.io" ||
-		slices.Contains([]string{"config.k8s.io/id", "config.kubernetes.io/index", "config.kubernetes.io/path", "config.kubernetes.io/origin"}, annotation)
-}
 
 func tagged(all []*objects.Object) *doc.Node {
 	items := make([]*doc.Node, len(all))
@@ -53,8 +44,9 @@ func (e *external) reconcile(set *Set, items []*objects.Object) (all []*objects.
 	for i, item := range items {
 		if o := originals[i]; o != nil {
 			o.Root = untagged(item.Root, o.Root).Over(o.Root, e.pos)
-			all, survivors = append(all, o), survivors+1
-		} else if local := item.Get("metadata", "annotations", "config.kubernetes.io/local-config"); !local.IsSet() || local.Text() == "false" {
+			all = append(all, o)
+			survivors++
+		} else if !IsLocalConfig(item.Root) {
 			all = append(all, &objects.Object{Root: untagged(item.Root, nil).AllAt(e.pos), Bundle: cmp.Or(set.Bundle, homeOf(item, set.Objects))})
 		}
 	}
@@ -81,7 +73,8 @@ func originalsOf(items, sent []*objects.Object) []*objects.Object {
 	} {
 		for i, item := range items {
 			if o := candidate(item); originals[i] == nil && o != nil && !taken[o] {
-				originals[i], taken[o] = o, true
+				originals[i] = o
+				taken[o] = true
 			}
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"sluice.dev/sluice/internal/findings"
 	"sluice.dev/sluice/internal/kube/objects"
 	"sluice.dev/sluice/internal/yamlio"
 )
@@ -114,4 +115,27 @@ func (t *Tree) listed() map[string]bool {
 		}
 	}
 	return paths
+}
+
+// Objects reads back the objects of the tree's bundles and namespaces, in the order to apply them.
+// Their positions are paths in the tree. An error is a [findings.List], and comes with the objects that could be read.
+func (t *Tree) Objects() ([]*objects.Object, error) { return t.objects(&Reader{}) }
+
+func (t *Tree) objects(reader *Reader) ([]*objects.Object, error) {
+	folders := t.objectFolders()
+	var all []*objects.Object
+	var found findings.List
+	for _, file := range t.Files {
+		bundle, name, _ := strings.Cut(file.Path, "/")
+		if path.Ext(name) != ".yaml" || path.Base(name) == kustomizationName || !folders[bundle] {
+			continue
+		}
+		read, mistakes := reader.Read(file)
+		for _, o := range read {
+			o.Bundle = bundle
+		}
+		all = append(all, read...)
+		found = append(found, mistakes.In(t.Environment, bundle)...)
+	}
+	return Order(t.Bundles, all), found.Err()
 }

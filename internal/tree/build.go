@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
-	"path"
 	"strings"
 
 	"sluice.dev/sluice/internal/doc"
@@ -119,26 +118,4 @@ func kustomization(resources []string) []byte {
 		doc.F("kind", doc.String("Kustomization")),
 		doc.F("resources", doc.Strings(resources...)),
 	))
-}
-
-// Objects reads back the objects of the tree's bundles and namespaces, in the order to apply them.
-// Their positions are paths in the tree. An error is a [findings.List], and comes with the objects that could be read.
-func (t *Tree) Objects() ([]*objects.Object, error) { return t.objects(&Reader{}) }
-
-func (t *Tree) objects(reader *Reader) ([]*objects.Object, error) {
-	folders := t.objectFolders()
-	var all []*objects.Object
-	var found findings.List
-	for _, file := range t.Files {
-		bundle, name, _ := strings.Cut(file.Path, "/")
-		if path.Ext(name) != ".yaml" || path.Base(name) == kustomizationName || !folders[bundle] {
-			continue
-		}
-		read, mistakes := reader.Read(file)
-		for _, o := range read {
-			o.Bundle = bundle
-		}
-		all, found = append(all, read...), append(found, mistakes.In(t.Environment, bundle)...)
-	}
-	return Order(t.Bundles, all), found.Err()
 }

@@ -81,9 +81,11 @@ func tryLock(name string) (unlock func(), err error) {
 		if err != nil {
 			return nil, err
 		}
-		if _, err := retry(func() (int, error) { return 0, syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) }); errors.Is(err, syscall.EWOULDBLOCK) {
+		_, err = retry(func() (int, error) { return 0, syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) })
+		if errors.Is(err, syscall.EWOULDBLOCK) {
 			return nil, errors.Join(errLocked, file.Close())
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, errors.Join(&fs.PathError{Op: "lock", Path: name, Err: err}, file.Close())
 		}
 		// The last holder removed its file, so the lock counts only if this one still has the name.

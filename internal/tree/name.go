@@ -34,9 +34,11 @@ func FileName(id objects.ID) string {
 			switch {
 			case 'a' <= r && r <= 'z', '0' <= r && r <= '9', r == '-', r == '.' && len(stem) > 0:
 			case 'A' <= r && r <= 'Z':
-				r, exact = r-'A'+'a', false
+				r = r - 'A' + 'a'
+				exact = false
 			default:
-				r, exact = '-', false
+				r = '-'
+				exact = false
 			}
 			stem = append(stem, byte(r))
 		}

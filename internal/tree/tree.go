@@ -122,7 +122,7 @@ func comparePath(file File, path string) int { return strings.Compare(file.Path,
 
 func sorted(files []File) []File {
 	files = slices.Clone(files)
-	slices.SortFunc(files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
+	slices.SortFunc(files, func(a, b File) int { return comparePath(a, b.Path) })
 	return files
 }
 

@@ -119,7 +119,8 @@ func (d *Dog) weigher(inUse, afterCollection func() int64) func() error {
 	return func() error {
 		heap := inUse()
 		leap := heap - last
-		last, collected = heap, min(collected, heap)
+		last = heap
+		collected = min(collected, heap)
 		// A collection waits for every copy in progress, so a value that keeps doubling would outrun it.
 		if err := d.overweight(heap); err == nil || leap > max(d.limits.Memory/2, smallestLeap) {
 			return err
@@ -171,7 +172,8 @@ func (d *Dog) memoryFor(t *task) int64 { return d.limits.Memory * int64(1+t.Extr
 func (w Work) finding(excess, variable string) findings.Finding {
 	finding := findings.Configf(w.Pos, "%s %s, so Sluice gave up on it.", w.What, excess).
 		WithFixf("look for %s; if the work is meant, raise %s", w.Suspect, variable)
-	finding.Environment, finding.Bundle = w.Environment, w.Bundle
+	finding.Environment = w.Environment
+	finding.Bundle = w.Bundle
 	finding.Sensitive = true // The line may hold an instance's values.
 	return finding
 }
@@ -187,34 +189,4 @@ func heapBytes(metric string) int64 {
 	sample := []metrics.Sample{{Name: metric}}
 	metrics.Read(sample)
 	return int64(sample[0].Value.Uint64())
-}
-
-// Await runs work, and stops waiting for it when ctx ends, since an evaluation of CUE cannot be cancelled.
-// A panic in work becomes its error.
-func Await[T any](ctx context.Context, work func() (T, error)) (T, error) {
-	var value, zero T
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		defer func() {
-			if fault := recover(); fault != nil {
-				err = PanicError(fault)
-			}
-			done <- err
-		}()
-		value, err = work()
-	}()
-	select {
-	case err := <-done:
-		if ctx.Err() == nil { // Otherwise work failed only because ctx ended.
-			return value, err
-		}
-	case <-ctx.Done():
-	}
-	return zero, context.Cause(ctx)
-}
-
-// PanicError describes a recovered panic, so that no user sees a stack trace.
-func PanicError(fault any) error {
-	return fmt.Errorf("this is a fault in Sluice, and worth reporting: %v", fault)
 }

@@ -40,7 +40,8 @@ func (p part) readBlock(file string) (document Document, ok bool) {
 		return Document{}, false
 	}
 	if after, separated := strings.CutPrefix(r.rest, "---"); separated {
-		if line, _ := r.line(); !endsLine(line[len("---"):]) || after[0] == '#' {
+		line, _ := r.line()
+		if !endsLine(line[len("---"):]) || after[0] == '#' {
 			return Document{}, false
 		}
 	}
@@ -131,7 +132,8 @@ func (r *blockReader) list(depth int, pos doc.Pos) *doc.Node {
 	indent, start := r.indent, len(r.items)
 	for r.indent == indent && r.atItem() {
 		content := trimIndent(r.content[1:])
-		r.content, r.indent = content, indent+len(r.content)-len(content)
+		r.indent = indent + len(r.content) - len(content)
+		r.content = content
 		item := r.node(indent, depth+1, r.pos)
 		if item == nil || r.indent > indent {
 			return nil

@@ -119,7 +119,8 @@ func (r *blockReader) quoted(parent int) (string, bool) {
 		}
 		switch {
 		case stop < 0 || content == `\`:
-			if blanks := r.skipBlanks(); stop < 0 {
+			blanks := r.skipBlanks()
+			if stop < 0 {
 				text.WriteString(strings.TrimRight(content, " "))
 				text.WriteString(fold(blanks))
 			} else {
@@ -153,7 +154,8 @@ func (r *blockReader) block(parent int) (string, bool) {
 	folds, header := r.content[0] == '>', r.content[1:]
 	first, margin := r.peek()
 	if header != "" && '1' <= header[0] && header[0] <= '9' {
-		header, margin = header[1:], parent+int(header[0]-'0')
+		margin = parent + int(header[0]-'0')
+		header = header[1:]
 	} else if margin <= parent || first == "" || first[0] == '\t' {
 		return "", false
 	}
@@ -170,7 +172,9 @@ func (r *blockReader) block(parent int) (string, bool) {
 			} else {
 				text = append(text, strings.Repeat("\n", breaks)...)
 			}
-			text, breaks, afterWords = append(text, line...), 0, words
+			text = append(text, line...)
+			breaks = 0
+			afterWords = words
 		}
 		breaks++
 	}

@@ -122,7 +122,8 @@ func split(text []byte) []part {
 	for content := range bytes.Lines(text) {
 		if rest, found := bytes.CutPrefix(content, []byte("---")); found && bytes.IndexByte([]byte(" \t\n"), rest[0]) >= 0 {
 			parts = append(parts, part{text[start:at], startLine})
-			start, startLine = at, line
+			start = at
+			startLine = line
 		}
 		at += len(content)
 		line++
@@ -176,7 +177,8 @@ func (p part) syntaxError(file string, err error) error {
 	line, problem := 1, err.Error()
 	if match := parserMessage.FindStringSubmatch(problem); match != nil {
 		number, _ := strconv.Atoi(match[1]) // The parser leaves the number out for line 1.
-		line, problem = max(number, 1), match[2]
+		line = max(number, 1)
+		problem = match[2]
 	}
 	if strings.HasPrefix(problem, "exceeded max depth") {
 		return tooDeep(doc.Pos{File: file, Line: p.offset + line})

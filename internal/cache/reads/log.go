@@ -70,7 +70,8 @@ func (l *Log) note(question, name, answer string, err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if !l.lines[line] {
-		l.lines[line], l.set = true, nil
+		l.lines[line] = true
+		l.set = nil
 	}
 }
 

@@ -16,7 +16,8 @@ func Unsigned(env *project.Environment, override Override, options publish.Optio
 	}
 	flag, signed := "--git-signing-key", options.Git.Signer != nil
 	if sync.From == "oci" {
-		flag, signed = "--key", options.OCI.SignWith != nil
+		flag = "--key"
+		signed = options.OCI.SignWith != nil
 	}
 	if signed {
 		return ""

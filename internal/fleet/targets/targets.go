@@ -128,7 +128,8 @@ func proposalBranch(root string, env *project.Environment) ([]publish.Location, 
 
 func badTarget(env *project.Environment, pos doc.Pos, field string, cause error) findings.Finding {
 	finding := findings.Configf(pos, "%s is not a place to publish to: %v.", field, cause).WithFix("correct " + field)
-	finding.Environment, finding.Field = env.Name, field
+	finding.Environment = env.Name
+	finding.Field = field
 	finding.Sensitive = true // A URL may hold a token.
 	return finding
 }
@@ -189,7 +190,8 @@ func Check(p *project.Project, selected []string) findings.List {
 		}
 		finding := findings.Configf(positions[second.Environment], "The target %s overlaps %s of the environment %s, so each would overwrite the other.",
 			second.Location, first.Location, first.Environment).WithFix("give each environment its own branch, path, repository or tag")
-		finding.Environment, finding.Sensitive = second.Environment, true
+		finding.Environment = second.Environment
+		finding.Sensitive = true
 		return append(found, finding) // One template usually causes them all.
 	}
 	return found

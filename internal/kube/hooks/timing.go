@@ -82,13 +82,19 @@ func (w Wave) String() string { return "wave " + strconv.Itoa(w.Number) + " of "
 // Phase returns Argo CD's name for the wave's step.
 func (w Wave) Phase() string { return []string{"PreSync", "Sync", "PostSync"}[w.Step-Before] }
 
+// WaveNumber reads o's sync wave as Argo CD does: without an integer there, it takes Helm's weight.
+func WaveNumber(o *objects.Object) int {
+	number, err := strconv.Atoi(annotation(o, "argocd.argoproj.io/sync-wave").Text())
+	if err != nil {
+		return HelmWeight(o)
+	}
+	return number
+}
+
 // WaveOf returns the first wave in which Argo CD applies o. synced is false if a sync that succeeds leaves o out.
 // Argo CD cannot tell an install from an upgrade, so it runs Helm's hooks for either at every sync.
 func WaveOf(o *objects.Object) (wave Wave, synced bool) {
-	number, err := strconv.Atoi(annotation(o, "argocd.argoproj.io/sync-wave").Text())
-	if err != nil {
-		number = HelmWeight(o)
-	}
+	number := WaveNumber(o)
 	if stated := annotation(o, argoCDHook); stated != nil {
 		phases := strings.Split(strings.ReplaceAll(stated.Text(), " ", ""), ",")
 		for _, step := range []Step{Before, With, After} {

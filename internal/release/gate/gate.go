@@ -122,7 +122,7 @@ func (g *Gate) compare(stored *tree.Tree) (v verdict) {
 		return v
 	}
 	// No agent can apply a file that does not parse, and refusing would keep it there for ever.
-	input, _ := render.Against(result.Input, stored, g.pos)
+	input, _ := render.Against(nil, result.Input, stored, g.pos)
 	v.found, v.unusedWaivers = g.checker.Compare(input, result.Policy)
 	v.notes = notesOn(input, stored, g.next.Load())
 	return v

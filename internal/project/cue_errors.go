@@ -26,7 +26,7 @@ type scope struct {
 	instance doc.Pos
 }
 
-// whyNotData explains why [module.data] gave up on v.
+// whyNotData explains why [cuePackage.data] gave up on v.
 func (pkg *cuePackage) whyNotData(v cue.Value, in scope) findings.List {
 	if !in.root.Exists() {
 		in.root = pkg.value

@@ -5,45 +5,12 @@ import (
 	"slices"
 
 	"sluice.dev/sluice/internal/check"
-	"sluice.dev/sluice/internal/doc"
 	"sluice.dev/sluice/internal/findings"
 	"sluice.dev/sluice/internal/kube/cluster"
 	"sluice.dev/sluice/internal/kube/objects"
 	"sluice.dev/sluice/internal/project"
 	"sluice.dev/sluice/internal/tree"
 )
-
-// Against returns input with an earlier tree as its baseline. An error comes with the objects that could be read.
-// What only that tree has is placed at pos, since the tree is not among the user's files. No rule blames its other objects.
-func Against(input check.Input, earlier *tree.Tree, pos doc.Pos) (check.Input, error) {
-	return AgainstWith(nil, input, earlier, pos)
-}
-
-// AgainstWith is [Against] with a parser, for the files that the input's objects do not account for.
-func AgainstWith(parser *tree.Parser, input check.Input, earlier *tree.Tree, pos doc.Pos) (_ check.Input, err error) {
-	input.Baseline, err = earlier.AppliedWith(tree.NewReader(parser, input.Objects))
-	rendered := make(map[objects.ID]bool, len(input.Objects))
-	for _, o := range input.Objects {
-		rendered[o.ID()] = true
-	}
-	for _, o := range input.Baseline {
-		if !rendered[o.ID()] {
-			o.Root = o.Root.AllAt(pos)
-			o.Settle()
-		}
-	}
-	objects.SetKinds(input.Baseline, input.Kinds)
-	input.BaselineAgent = earlier.SyncedBy()
-	return input, err
-}
-
-func objectsAt(t *tree.Tree, pos doc.Pos) ([]*objects.Object, error) {
-	all, err := t.Applied()
-	for _, o := range all {
-		o.Root = o.Root.AllAt(pos)
-	}
-	return all, err
-}
 
 // Restored stands a published tree in for a render, with no facts and no waivers.
 func Restored(t *tree.Tree) (*Result, error) {
@@ -80,9 +47,12 @@ func (r *Renderer) Restored(ctx context.Context, t *tree.Tree) (*Result, error) 
 }
 
 func restored(t *tree.Tree, env *project.Environment) (*Result, error) {
-	all, err := objectsAt(t, env.Pos)
+	all, err := t.Applied()
 	if err != nil {
 		return nil, err
+	}
+	for _, o := range all {
+		o.Root = o.Root.AllAt(env.Pos)
 	}
 	if len(all) == 0 {
 		return nil, findings.Configf(env.Pos, "The tree has no objects, so an agent that prunes would empty the cluster.").WithFix("choose another tree")

@@ -26,9 +26,6 @@ func (t *Tree) Version() string {
 	return t.Sum()
 }
 
-// Holds reports whether dir has the tree of a [Tree.Sum], byte for byte, and nothing else. It reads every file.
-func Holds(dir, sum string) bool { return sum != "" && SumOf(dir) == sum }
-
 // SumOf returns the [Tree.Sum] of the tree in dir, or "" unless dir has a whole tree and nothing else. It reads every file.
 // A link is not a folder, as [Transaction.Stage] would refuse it.
 func SumOf(dir string) string {

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"sluice.dev/sluice/internal/cache"
-	"sluice.dev/sluice/internal/findings"
 	"sluice.dev/sluice/internal/tree"
 )
 
@@ -27,12 +26,7 @@ func (f *Fleet) RecallTree(sum string) *tree.Tree {
 	if f.cache == nil {
 		return nil
 	}
-	packed, found := f.cache.store.Get(f.cache.key("tree", sum))
-	if !found {
-		return nil
-	}
-	stored, _ := tree.Unpack(packed) // What is damaged is not found.
-	return stored
+	return f.cache.recallTree(sum)
 }
 
 // HasCache reports whether the fleet recalls and keeps anything.
@@ -57,29 +51,4 @@ func (r *Rendered) Lines() string { return r.fingerprint.Lines }
 func (r *Rendered) noteKey(kind string, key []string) cache.Key {
 	inputs := []string{r.Name, r.fingerprint.Data, strconv.FormatBool(r.publishing), r.baseline, r.record.Lines, strings.Join(r.record.Reads, " ")}
 	return r.cache.key(kind, append(inputs, key...)...)
-}
-
-// StoredFindings are findings in a form that JSON keeps whole, where their public form leaves out which are sensitive.
-type StoredFindings []storedFinding
-
-type storedFinding struct {
-	findings.Finding
-	Sensitive bool
-}
-
-// StoreFindings is the reverse of [StoredFindings.List].
-func StoreFindings(found findings.List) (stored StoredFindings) {
-	for _, finding := range found {
-		stored = append(stored, storedFinding{finding, finding.Sensitive})
-	}
-	return stored
-}
-
-// List returns the findings.
-func (s StoredFindings) List() (found findings.List) {
-	for _, stored := range s {
-		stored.Finding.Sensitive = stored.Sensitive
-		found = append(found, stored.Finding)
-	}
-	return found
 }

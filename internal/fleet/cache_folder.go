@@ -69,11 +69,11 @@ func (f *Folder) learn(name string, seen stampedTree) {
 	}
 }
 
-// Remember saves what was learnt for the next run.
+// Remember saves what was learnt for the next run. Without a cache it does nothing.
 func (f *Folder) Remember() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if len(f.learnt) == 0 {
+	if f.cache == nil || len(f.learnt) == 0 {
 		return
 	}
 	// It is read again, as another shard may have added its own environments.
