@@ -120,7 +120,7 @@ func (c *policyCheck) doubtAbout(b *policyBinding, r *policyRequest, denial vap.
 		return "The controller of this kind may change the pod first."
 	case b.policy.team != nil:
 		return ""
-	case r.Operation == vap.Create && r.about.Is("apiextensions.k8s.io", "CustomResourceDefinition") && c.isRendered(b.Object):
+	case r.Operation == vap.Create && r.about.Is(crdGroup, "CustomResourceDefinition") && c.isRendered(b.Object):
 		return "CRDs are applied before the policy, so that matters only from the second sync."
 	case r.Operation == vap.Delete:
 		return "That matters only if the agent prunes it."

@@ -109,7 +109,7 @@ func (s *serverView) admitPod(pod *vap.Object, namespace string) {
 		return []kinds.Path{{"spec", "containers", doc.Each, field}, {"spec", "initContainers", doc.Each, field}}
 	}
 	limited := slices.ContainsFunc(s.ofKind("", "LimitRange"), func(o *objects.Object) bool { return o.Namespace() == namespace })
-	hasDefaultPriority := slices.ContainsFunc(s.ofKind("scheduling.k8s.io", "PriorityClass"), func(o *objects.Object) bool { return o.Get("globalDefault").IsTrue() })
+	hasDefaultPriority := slices.ContainsFunc(s.ofKind(schedulingGroup, "PriorityClass"), func(o *objects.Object) bool { return o.Get("globalDefault").IsTrue() })
 	unknownIf(account == nil || account.Get("imagePullSecrets").Len() > 0 || s.facts.HasSCCs(), kinds.Path{"spec", "imagePullSecrets"})
 	unknownIf(limited, inContainers("resources")...)
 	unknownIf(hasDefaultPriority, kinds.Path{"spec", "priorityClassName"})

@@ -23,7 +23,7 @@ var apiNotServedRule = Rule{
 func apiNotServed(x *index) {
 	apis := servedAPIs{x, openapi.For(x.facts.Minor()), map[string]bool{}}
 	maps.Copy(apis.declared, x.facts.APIs)
-	for _, service := range x.ofKind("apiregistration.k8s.io", "APIService") {
+	for _, service := range x.ofKind(apiServiceGroup, "APIService") {
 		apis.declared[service.Get("spec", "group").Str()+"/"+service.Get("spec", "version").Str()] = true
 	}
 	for _, o := range x.objects {

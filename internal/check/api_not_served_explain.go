@@ -53,7 +53,7 @@ func (a servedAPIs) unknownType(o *objects.Object) findings.Finding {
 	switch {
 	case kinds.IsKubernetesGroup(group):
 		return a.unknownInKubernetes(o, declare)
-	case o.Is("route.openshift.io", "Route"):
+	case o.Is(routeGroup, "Route"):
 		return notServed(o, "apiVersion", "Only OpenShift serves Routes, and this cluster is %s", a.facts.Platform).
 			WithFix("use an Ingress instead; if the cluster does serve Routes, " + declare)
 	case strings.HasSuffix(group, ".openshift.io") && !a.facts.HasSCCs():
@@ -142,7 +142,8 @@ func (a servedAPIs) misspelledType(o *objects.Object) (finding findings.Finding,
 func (a servedAPIs) misspelledDeclaredKind(o *objects.Object) (finding findings.Finding, found bool) {
 	a.eachType(func(apiVersion, kind string) {
 		if apiVersion == o.APIVersion() && strings.EqualFold(kind, o.Kind()) {
-			finding, found = notServed(o, "kind", "The cluster has no kind of this name").WithFixf("did you mean kind %q?", kind), true
+			finding = notServed(o, "kind", "The cluster has no kind of this name").WithFixf("did you mean kind %q?", kind)
+			found = true
 		}
 	})
 	return finding, found

@@ -129,7 +129,7 @@ func (c projectCheck) resources(unit *units.Unit) {
 		}
 	}
 	for _, o := range unit.Objects {
-		note(c.judgeKind(o), kindName(o.GroupKind()))
+		note(c.judgeKind(o), o.GroupKind().String())
 		if namespace := o.Namespace(); namespace != "" && namespace != c.application.Get("spec", "destination", "namespace").Str() && c.scopeOf(o) == kinds.Namespaced {
 			note(projectRefusal{c.judgeNamespace(namespace), "namespace", "allow that in the project's destinations"}, namespace)
 		}
@@ -147,21 +147,19 @@ func (c projectCheck) resources(unit *units.Unit) {
 	}
 }
 
-func kindName(kind objects.GroupKind) string {
-	return strings.TrimSuffix(kind.Kind+"."+kind.Group, ".")
-}
-
 func (c projectCheck) scopeOf(o *objects.Object) kinds.Scope {
 	return c.x.kinds.Of(o.GroupKind()).Scope
 }
 
 func (c projectCheck) judgeKind(o *objects.Object) projectRefusal {
-	allowing, denying := "namespaceResourceWhitelist", "namespaceResourceBlacklist"
+	allowing := "namespaceResourceWhitelist"
+	denying := "namespaceResourceBlacklist"
 	switch c.scopeOf(o) {
 	case kinds.UnknownScope:
 		return projectRefusal{}
 	case kinds.ClusterScoped:
-		allowing, denying = "clusterResourceWhitelist", "clusterResourceBlacklist"
+		allowing = "clusterResourceWhitelist"
+		denying = "clusterResourceBlacklist"
 	}
 	lists := func(key string) bool {
 		return slices.ContainsFunc(c.limits.Get(key).Items(), func(item *doc.Node) bool {

@@ -65,7 +65,7 @@ func (t *traffic) checkRoutePort(route *objects.Object) {
 		return transportOf(port) == "TCP" && !podPortOf(port).Equal(podPortOf(ports[0]))
 	}) {
 		t.warn(route.Errorf(BackendProtocol, to, "The Route names no port and the %s has several, so requests may go to the wrong one.", service.Blame()).
-			WithFixf("set spec.port.targetPort to one of %s", strings.Join(referenceTexts(service.Get("spec", "ports"), "name"), ", ")))
+			WithFixf("set spec.port.targetPort to one of %s", strings.Join(textsOfItems(service.Get("spec", "ports"), "name"), ", ")))
 	}
 }
 
@@ -255,5 +255,5 @@ func (t *traffic) gatewayProtocol(b serviceBackend) (proxyProtocol, bool) {
 			}
 		}
 	}
-	return sent, !b.port.Get("appProtocol").IsSet() && len(t.ofKind(istioNetworking, "DestinationRule")) == 0 && !hasAnnotationUnder(b.service, "konghq.com/")
+	return sent, !b.port.Get("appProtocol").IsSet() && len(t.ofKind(istioGroup, "DestinationRule")) == 0 && !hasAnnotationUnder(b.service, "konghq.com/")
 }

@@ -61,11 +61,11 @@ func callbacksOf(x *index, o *objects.Object) (all []callback) {
 		for _, webhook := range o.Get("webhooks").Items() {
 			add(webhook.Get("clientConfig"), webhook)
 		}
-	case "apiregistration.k8s.io":
+	case apiServiceGroup:
 		if !o.Get("spec", "insecureSkipTLSVerify").IsTrue() {
 			add(o.Get("spec"), nil)
 		}
-	case "apiextensions.k8s.io":
+	case crdGroup:
 		if o.Get("spec", "versions").Len() > 1 {
 			add(o.Get("spec", "conversion", "webhook", "clientConfig"), nil)
 		}

@@ -72,19 +72,19 @@ func isServiceName(name string) bool { return strings.Contains(name+".", ".svc."
 // mountedCertificates returns the certificates, other than CAs, in the Secrets that workloads mount.
 func mountedCertificates(x *index, servers []*workload) (found []servingCertificate) {
 	for _, w := range servers {
-		for _, ref := range refs.Of(w.Object) {
+		for _, ref := range x.referencesOf(w.Object) {
 			if ref.Part != refs.Volume || ref.To.Kind != "Secret" || ref.Unused {
 				continue
 			}
 			held, _ := x.provided().provide(ref.To)
-			if held.maker != nil && held.maker.Is(certManager, "Certificate") {
+			if held.maker != nil && held.maker.Is(certManagerGroup, "Certificate") {
 				if names := held.maker.Get("spec", "dnsNames").Strs(); len(names) > 0 || !held.maker.Get("spec", "isCA").IsTrue() {
 					found = append(found, servingCertificate{holder: held.maker, names: names})
 				}
 				continue
 			}
 			for _, key := range held.keys() {
-				content, holder, _ := configFile{key: key, from: &configSource{ref.To, held}}.text()
+				content, holder, _ := held.text(key)
 				if chain := certificatesIn([]byte(content)); len(chain) > 0 && (!chain[0].IsCA || len(chain[0].DNSNames) > 0 || key == "tls.crt") {
 					found = append(found, servingCertificate{holder, chain[0].DNSNames, chain})
 				}

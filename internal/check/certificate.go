@@ -8,7 +8,6 @@ import (
 	"sluice.dev/sluice/internal/doc"
 	"sluice.dev/sluice/internal/findings"
 	"sluice.dev/sluice/internal/kube/objects"
-	"sluice.dev/sluice/internal/kube/refs"
 )
 
 // Certificate names this rule.
@@ -30,7 +29,7 @@ type certificateOrder struct {
 
 func certificates(x *index) {
 	var orders []certificateOrder
-	for _, o := range x.ofKind(certManager, "Certificate") {
+	for _, o := range x.ofKind(certManagerGroup, "Certificate") {
 		orders = append(orders, certificateOrder{o, o.Get("spec", "secretName"), o.Get("spec", "dnsNames").Items(), x.issuerOf(o)})
 	}
 	for _, o := range x.ofKind(networkingGroup, "Ingress") {
@@ -46,15 +45,15 @@ func certificates(x *index) {
 			first[secret] = order
 		}
 	}
-	for _, issuer := range slices.Concat(x.ofKind(certManager, "Issuer"), x.ofKind(certManager, "ClusterIssuer")) {
+	for _, issuer := range slices.Concat(x.ofKind(certManagerGroup, "Issuer"), x.ofKind(certManagerGroup, "ClusterIssuer")) {
 		unusableIssuer(x, issuer, first)
 	}
 }
 
 // issuerOf returns the issuer that o names, or nil.
 func (x *index) issuerOf(o *objects.Object) *objects.Object {
-	for _, ref := range refs.Of(o) {
-		if ref.To.Group == certManager {
+	for _, ref := range x.referencesOf(o) {
+		if ref.To.Group == certManagerGroup {
 			return x.get(ref.To)
 		}
 	}

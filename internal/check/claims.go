@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -32,13 +33,17 @@ func (c claim) hasMode(mode string) bool {
 }
 
 func newClaim(x *index, owner *objects.Object, root *doc.Node) claim {
-	named := referenceClassOf(root)
+	named := storageClassOf(root)
 	c := claim{owner: owner, spec: root.Get("spec"), class: named.Str(), count: 1, lasting: true}
 	if !named.IsSet() {
 		c.class = defaultStorageClass(x)
 		c.defaulted = c.class != ""
 	}
 	return c
+}
+
+func storageClassOf(volumeOrClaim *doc.Node) *doc.Node {
+	return cmp.Or(volumeOrClaim.Get("metadata", "annotations", "volume.beta.kubernetes.io/storage-class"), volumeOrClaim.Get("spec", "storageClassName"))
 }
 
 // defaultStorageClass prefers a rendered class, since the newest default wins.
@@ -124,7 +129,7 @@ func (x *index) hasVolumeOfClass(class string) bool { return x.volumeClasses()[c
 func classesOfVolumes(x *index) map[string]bool {
 	classes := map[string]bool{}
 	for _, volume := range x.ofKind("", "PersistentVolume") {
-		classes[referenceClassOf(volume.Root).Str()] = true
+		classes[storageClassOf(volume.Root).Str()] = true
 	}
 	return classes
 }

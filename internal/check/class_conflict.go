@@ -35,7 +35,7 @@ func classConflict(x *index) {
 		runtimeConflict(x, w)
 	}
 	first := defaultPriorityClass(x)
-	for _, class := range x.ofKind("scheduling.k8s.io", "PriorityClass") {
+	for _, class := range x.ofKind(schedulingGroup, "PriorityClass") {
 		if isDefault := class.Get("globalDefault"); isDefault.IsTrue() && class != first {
 			x.report(class.Errorf(ClassConflict, isDefault, "PriorityClass %s is the global default too, and the API server refuses a second one.", first.Name()).
 				WithFix("keep globalDefault on one of the two"))
@@ -52,7 +52,7 @@ type podPriority struct {
 // priorityOf is not known for a class whose manifest Sluice does not have.
 func priorityOf(x *index, w *workload) (priority podPriority, known bool) {
 	name := w.pod.Get("priorityClassName").Str()
-	class := x.find("scheduling.k8s.io", "PriorityClass", "", name)
+	class := x.find(schedulingGroup, "PriorityClass", "", name)
 	switch name {
 	case "system-cluster-critical":
 		return podPriority{name, preemptsByDefault, clusterCriticalPriority}, true
@@ -68,7 +68,7 @@ func priorityOf(x *index, w *workload) (priority podPriority, known bool) {
 }
 
 func defaultPriorityClass(x *index) *objects.Object {
-	for _, class := range x.ofKind("scheduling.k8s.io", "PriorityClass") {
+	for _, class := range x.ofKind(schedulingGroup, "PriorityClass") {
 		if class.Get("globalDefault").IsTrue() {
 			return class
 		}

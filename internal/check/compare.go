@@ -70,7 +70,8 @@ func (p Policy) ofComparisons() Policy {
 		checks.Waive = slices.DeleteFunc(slices.Clone(checks.Waive), func(w findings.Waiver) bool { return !ruleOf(w.Rule).NeedsBaseline })
 		return checks
 	}
-	p.Environment, p.Instances = narrow(p.Environment), maps.Clone(p.Instances)
+	p.Environment = narrow(p.Environment)
+	p.Instances = maps.Clone(p.Instances)
 	for name, checks := range p.Instances {
 		p.Instances[name] = narrow(checks)
 	}

@@ -159,7 +159,8 @@ func (c *configCheck) misplaced(in configContainer, file, why string) (configGap
 // idleHolder finds a Secret or ConfigMap beside w that has a key and, if asked, that no pod mounts.
 func (c *configCheck) idleHolder(w *workload, key string, unmounted bool) (objects.ID, bool) {
 	if c.idle == nil {
-		c.idle, c.used = map[[2]string][]objects.ID{}, map[objects.ID]bool{}
+		c.idle = map[[2]string][]objects.ID{}
+		c.used = map[objects.ID]bool{}
 		for _, id := range slices.Concat(c.all(objects.GroupKind{Kind: "ConfigMap"}), c.all(objects.GroupKind{Kind: "Secret"})) {
 			held, _ := c.provide(id)
 			for _, key := range held.keys() {

@@ -42,7 +42,8 @@ func configMountsOf(pod, c *doc.Node) []configMount {
 func coveringMount(mounts []configMount, file string) (mount *configMount, inVolume string) {
 	for i, m := range mounts {
 		if rest, within := kubelet.CutDir(file, m.dir); within && (mount == nil || len(m.dir) > len(mount.dir)) {
-			mount, inVolume = &mounts[i], strings.TrimPrefix(path.Join(m.subPath, rest), "/")
+			mount = &mounts[i]
+			inVolume = strings.TrimPrefix(path.Join(m.subPath, rest), "/")
 		}
 	}
 	return mount, inVolume
@@ -52,15 +53,9 @@ func coveringMount(mounts []configMount, file string) (mount *configMount, inVol
 type configFile struct {
 	name, key string
 	// from is nil for a file that no Secret or ConfigMap holds.
-	from *configSource
+	from *provision
 	// mode is nil unless the file has one of its own.
 	mode *doc.Node
-}
-
-// A configSource is a Secret or ConfigMap that a volume shows.
-type configSource struct {
-	id objects.ID
-	provision
 }
 
 // text returns the file's content where it is known, and the object and node that hold it.
@@ -68,19 +63,7 @@ func (f configFile) text() (text string, holder *objects.Object, at *doc.Node) {
 	if f.from == nil {
 		return "", nil, nil
 	}
-	holder = f.from.rendered
-	if holder == nil {
-		at = f.from.templates.Get(f.key)
-		return at.Str(), f.from.maker, at
-	}
-	if plain := holder.Get("stringData", f.key); plain != nil {
-		return plain.Str(), holder, plain
-	}
-	at = holder.Get("data", f.key)
-	if f.from.id.Kind == "Secret" {
-		return string(decodeBase64(at.Str())), holder, at
-	}
-	return at.Str(), holder, at
+	return f.from.text(f.key)
 }
 
 // A configVolume is what the kubelet writes into a volume.
@@ -146,7 +129,7 @@ func (p *providers) addConfigSource(content *configVolume, id objects.ID, source
 	}
 	// A missing object or key that is not optional is a missing reference, and is not reported again.
 	if items := source.Get("items").Items(); len(items) > 0 {
-		from := &configSource{id, held}
+		from := new(held)
 		for _, item := range items {
 			if key := item.Get("key").Str(); !optional || !found || held.mayHold(key) {
 				content.files = append(content.files, configFile{path.Clean(item.Get("path").Str()), key, from, item.Get("mode")})
@@ -168,7 +151,7 @@ func (p *providers) filesOf(id objects.ID, held provision) []configFile {
 	if known {
 		return files
 	}
-	from := &configSource{id, held}
+	from := new(held)
 	keys := held.keys()
 	files = make([]configFile, len(keys))
 	for i, key := range keys {

@@ -34,11 +34,13 @@ func (p *providers) configPaths(w *workload, c *doc.Node) (paths []configPath) {
 			}
 		}
 	}
-	variables, flag := c.Get("env").Items(), ""
+	variables := c.Get("env").Items()
+	flag := ""
 	words := func(at *doc.Node, text string, variable bool) {
 		scripted := strings.ContainsAny(text, " \n")
 		for word := range strings.FieldsSeq(text) {
-			by, value := flag, strings.Trim(word, `"';`)
+			by := flag
+			value := strings.Trim(word, `"';`)
 			flag = ""
 			if strings.HasPrefix(value, "-") {
 				var joined bool

@@ -41,7 +41,8 @@ func configSettings(text string) (paths []configPath) {
 func configSetting(name, value string) (configPath, bool) {
 	named := configPath{by: name}
 	if dir, base := path.Split(value); strings.Contains(base, "*") {
-		value, named.pattern = dir, base
+		value = dir
+		named.pattern = base
 	}
 	named.file = configFileIn(strings.TrimSuffix(value, "/"))
 	if name == "" || strings.ContainsAny(name, " #;") || named.file == "" || configIsOutput(name, named.file) {

@@ -125,7 +125,8 @@ func (c startingContainer) heap() {
 			matches = nodeHeapFlag().FindAllStringSubmatch(n.Str(), -1)
 		}
 		if len(matches) > 0 {
-			at, flag = n, matches[len(matches)-1]
+			at = n
+			flag = matches[len(matches)-1]
 		}
 	}
 	if at == nil {

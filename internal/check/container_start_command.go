@@ -15,7 +15,8 @@ import (
 
 // commands judges the container's own command, and those of its probes and hooks.
 func (c startingContainer) commands() {
-	argv, ownProgram := argvOf(c.spec), c.spec.Get("command").Len() > 0
+	argv := argvOf(c.spec)
+	ownProgram := c.spec.Get("command").Len() > 0
 	if ownProgram {
 		c.command(argv, true)
 	}

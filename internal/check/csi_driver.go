@@ -63,7 +63,8 @@ func lacksSidecar(x *index, driver, role string) bool {
 }
 
 func unservedClass(x *index, o *objects.Object, provisioners provisionerNames) {
-	at, expands := o.Get("provisioner"), o.Get("allowVolumeExpansion")
+	at := o.Get("provisioner")
+	expands := o.Get("allowVolumeExpansion")
 	switch meant := provisioners.meantBy(at.Str()); {
 	case x.hasVolumeOfClass(o.Name()):
 	case meant != "":
@@ -114,7 +115,7 @@ func (p provisionerNames) meantBy(named string) string {
 		return p.unusedExternal[0]
 	}
 	// Vendors name their drivers alike, as with ebs.csi.aws.com and efs.csi.aws.com, so only a typo that changes the length counts.
-	if meant := text.Closest(named, p.unusedDrivers[:min(len(p.unusedDrivers), maxReferenceCandidates)]); len(meant) != len(named) {
+	if meant := text.Closest(named, p.unusedDrivers[:min(len(p.unusedDrivers), maxNearMissCandidates)]); len(meant) != len(named) {
 		return meant
 	}
 	return ""

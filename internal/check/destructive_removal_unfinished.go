@@ -35,7 +35,7 @@ func unfinishedRemovals(x *index, kept []*objects.Object) {
 func mustBeAbsent(x *index, o *objects.Object) bool {
 	return slices.ContainsFunc(x.requirements, func(r Requirement) bool {
 		return r.Bundle == o.Bundle && slices.ContainsFunc(r.Absent, func(kind string) bool {
-			return prerequisiteSameKind(kinds.Parse(kind), o.GroupKind())
+			return isSameKind(kinds.Parse(kind), o.GroupKind())
 		})
 	})
 }

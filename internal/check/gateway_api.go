@@ -98,7 +98,7 @@ func (t *traffic) refusalsBy(gateway, route *objects.Object, parent *doc.Node) [
 	switch {
 	case len(listeners) == 0 || all.Any(isSubstituted) || parent.Any(isSubstituted) || hostnames.Any(isSubstituted):
 	case leavesNone(func(l *doc.Node) bool { return section.Str() == "" || l.Get("name").Equal(section) }):
-		return refuse(section, fmt.Sprintf("has no listener named %q", section.Str()), "NoMatchingParent", text.Fix(section.Str(), referenceTexts(all, "name")))
+		return refuse(section, fmt.Sprintf("has no listener named %q", section.Str()), "NoMatchingParent", text.Fix(section.Str(), textsOfItems(all, "name")))
 	case leavesNone(func(l *doc.Node) bool { return !port.IsSet() || l.Get("port").Equal(port) }):
 		return refuse(port, "has no such listener on port "+port.Text(), "NoMatchingParent", "use the listener's port, "+tried[0].Get("port").Text()+", or remove port")
 	case leavesNone(func(l *doc.Node) bool { return listenerCarries(l, route.Kind()) }):
@@ -114,7 +114,7 @@ func (t *traffic) refusalsBy(gateway, route *objects.Object, parent *doc.Node) [
 		}
 		return refusal
 	case leavesNone(func(l *doc.Node) bool { return hostnamesMeet(l.Get("hostname").Str(), hostnames.Strs()) }):
-		return refuse(hostnames, "listens here only for "+text.Some(referenceTexts(doc.List(tried...), "hostname")), "NoMatchingListenerHostname",
+		return refuse(hostnames, "listens here only for "+text.Some(textsOfItems(doc.List(tried...), "hostname")), "NoMatchingListenerHostname",
 			"use a hostname that a listener covers, or add a listener for this one; a wildcard does not cover its bare domain")
 	}
 	return nil
@@ -153,7 +153,7 @@ func (t *traffic) listenerAdmits(gateway *objects.Object, listener *doc.Node, na
 
 // checkGrants requires a ReferenceGrant for each backend or certificate in another namespace.
 func (t *traffic) checkGrants(from *objects.Object) {
-	for _, ref := range refs.Of(from) {
+	for _, ref := range t.referencesOf(from) {
 		to := ref.To
 		if to.Namespace == from.Namespace() || to.Namespace == "" || from.Namespace() == "" || to.Group != "" || t.mayBeGranted(from, to) {
 			continue

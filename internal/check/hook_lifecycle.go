@@ -41,7 +41,7 @@ func misusedHook(x *index, hook *objects.Object) (finding findings.Finding, foun
 	const unhook = "remove the hook annotations, so that it is an ordinary object of the release"
 	at := hookAnnotation(hook)
 	policy := hooks.DeletePolicyOf(hook)
-	isCRD := hook.Is("apiextensions.k8s.io", "CustomResourceDefinition")
+	isCRD := hook.Is(crdGroup, "CustomResourceDefinition")
 	upgrades := hooks.AppliedAt(hook, hooks.PreUpgrade, hooks.PostUpgrade)
 	_, deployed := hooks.WaveOf(hook)
 	again := repeatsAt(x, hook)

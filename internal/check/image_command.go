@@ -71,7 +71,8 @@ func (c imageContainer) firstOf(list string) *doc.Node {
 
 // judgeCommand is told whether the image is run with other programs too, which shows that it holds several.
 func (c imageContainer) judgeCommand(severalPrograms bool) (finding findings.Finding, found bool) {
-	at, config := c.firstOf("command"), c.image.Config
+	at := c.firstOf("command")
+	config := c.image.Config
 	program := at.Str()
 	switch {
 	case strings.HasPrefix(program, "-"):
@@ -127,8 +128,10 @@ func (c imageContainer) startsAnotherProgram() bool {
 
 // judgeArgs is for a container that has no command.
 func (c imageContainer) judgeArgs() (finding findings.Finding, found bool) {
-	at, config := c.firstOf("args"), c.image.Config
-	first, entry := at.Str(), config.Entrypoint
+	at := c.firstOf("args")
+	config := c.image.Config
+	first := at.Str()
+	entry := config.Entrypoint
 	switch {
 	case len(entry) == 0 && strings.HasPrefix(first, "-"):
 		finding = c.w.Errorf(ImageCommand, at, "The image of container %q has no entry point, so args replace its whole command. "+

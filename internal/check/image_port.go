@@ -164,7 +164,7 @@ func (x *index) settingsMayName(c imageContainer, number string) bool {
 			return true
 		}
 		return slices.ContainsFunc(source.DataKeys(), func(key string) bool {
-			content, _, _ := configFile{key: key, from: &configSource{source.ID(), provision{rendered: source}}}.text()
+			content, _, _ := provision{rendered: source}.text(key)
 			return mentionsPort(doc.String(content), number)
 		})
 	}

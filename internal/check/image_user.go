@@ -67,12 +67,14 @@ func (u userCheck) nonRootUser(c imageContainer) string {
 
 // refusedByKubelet finds an image whose user the kubelet cannot tell from root, where root is forbidden.
 func (u userCheck) refusedByKubelet(c imageContainer) (finding findings.Finding, found bool) {
-	config, stated := c.image.Config, c.security("runAsNonRoot")
+	config := c.image.Config
+	stated := c.security("runAsNonRoot")
 	forbidsRoot := stated.IsTrue() || !stated.IsSet() && u.assigned.NonRoot
 	if config == nil || !forbidsRoot || c.security("runAsUser").IsSet() || u.assigned.User {
 		return finding, false
 	}
-	at, demand := stated, "has runAsNonRoot"
+	at := stated
+	demand := "has runAsNonRoot"
 	if !stated.IsSet() {
 		at = c.Get("image")
 		demand = "gets runAsNonRoot from SCC " + u.assigned.SCC

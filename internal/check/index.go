@@ -134,11 +134,10 @@ func newIndex(c *Checker, input Input) *index {
 		byID:          make(map[objects.ID]*objects.Object, len(input.Objects)),
 		known:         make([]*objects.Object, 0, len(input.ClusterObjects)+len(input.Objects)),
 		settings:      map[settingsKey][]containerSetting{},
-
-		onCluster:  map[objects.ID]*objects.Object{},
-		byKind:     map[objects.GroupKind][]*objects.Object{},
-		crds:       map[objects.GroupKind]*objects.Object{},
-		unreadable: map[*objects.Object]bool{},
+		onCluster:     map[objects.ID]*objects.Object{},
+		byKind:        map[objects.GroupKind][]*objects.Object{},
+		crds:          map[objects.GroupKind]*objects.Object{},
+		unreadable:    map[*objects.Object]bool{},
 	}
 	definitions := definitionsIn(input.ClusterCRDs, input.Objects)
 	x.kinds = objects.WithCRDs(input.Kinds, definitions)

@@ -90,7 +90,7 @@ func (t *traffic) checkGKEIngress(ingress *objects.Object, gce *kinds.IngressCon
 		t.checkBackendConfigs(backend)
 	}
 	certificates := annotationAt(ingress, gce.Prefix+"managed-certificates")
-	hosts := referenceTexts(ingress.Get("spec", "rules"), "host")
+	hosts := textsOfItems(ingress.Get("spec", "rules"), "host")
 	for _, name := range commaList(certificates) {
 		certificate := t.find("networking.gke.io", "ManagedCertificate", ingress.Namespace(), name)
 		if certificate == nil {

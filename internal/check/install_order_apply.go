@@ -7,7 +7,6 @@ import (
 	"sluice.dev/sluice/internal/kube/hooks"
 	"sluice.dev/sluice/internal/kube/objects"
 	"sluice.dev/sluice/internal/kube/rbac"
-	"sluice.dev/sluice/internal/kube/refs"
 )
 
 const helmLooksUpKinds = "Helm looks up every kind before it applies a chart's templates"
@@ -138,7 +137,7 @@ func waitsForConsumer(x *index, class string) bool {
 func claimUsers(x *index) (users map[objects.ID][]*workload, mentioned map[string]bool) {
 	users = map[objects.ID][]*workload{}
 	for _, w := range x.allWorkloads() {
-		for _, ref := range refs.Of(w.Object) {
+		for _, ref := range x.referencesOf(w.Object) {
 			if ref.To.Kind == "PersistentVolumeClaim" {
 				users[ref.To] = append(users[ref.To], w)
 			}

@@ -8,7 +8,6 @@ import (
 	"sluice.dev/sluice/internal/kube/hooks"
 	"sluice.dev/sluice/internal/kube/objects"
 	"sluice.dev/sluice/internal/kube/rbac"
-	"sluice.dev/sluice/internal/kube/refs"
 )
 
 // A need is something without which an object never becomes healthy.
@@ -29,8 +28,7 @@ type need struct {
 // A needFinder says what objects need of the other rendered ones.
 type needFinder struct {
 	*providers
-	workloadOf map[*objects.Object]*workload
-	bindings   map[rbac.Account][]*objects.Object
+	bindings map[rbac.Account][]*objects.Object
 	// servers holds the accounts of the workloads that keep running.
 	servers map[rbac.Account]bool
 	// lateJobs are the hooks that run after the release's other objects.
@@ -38,19 +36,15 @@ type needFinder struct {
 }
 
 func newNeedFinder(x *index) *needFinder {
-	f := &needFinder{providers: x.provided(), workloadOf: map[*objects.Object]*workload{}, bindings: map[rbac.Account][]*objects.Object{}, servers: map[rbac.Account]bool{}}
+	f := &needFinder{providers: x.provided(), bindings: map[rbac.Account][]*objects.Object{}, servers: map[rbac.Account]bool{}}
 	for _, w := range x.workloads {
-		f.workloadOf[w.Object] = w
 		if !hooks.RunsToCompletion(w.Object) {
 			f.servers[w.account()] = true
 		}
 	}
 	for _, binding := range x.roleBindings() {
-		for _, ref := range refs.Of(binding) {
-			if ref.To.Kind == "ServiceAccount" {
-				account := rbac.Account{Namespace: ref.To.Namespace, Name: ref.To.Name}
-				f.bindings[account] = append(f.bindings[account], binding)
-			}
+		for _, account := range x.accountsIn(binding) {
+			f.bindings[account] = append(f.bindings[account], binding)
 		}
 	}
 	for _, hook := range x.installers().hooks {
@@ -69,7 +63,7 @@ func (f *needFinder) needsOf(o *objects.Object) (needs []need) {
 	if namespace := f.byID[providedID("", "Namespace", "", o.Namespace())]; namespace != nil && o.Namespace() != f.namespace && hasHelmLabels(namespace) && hooks.AppliedAt(o, hooks.PreInstall) {
 		needs = append(needs, need{at: o.Get("metadata", "namespace"), providers: []*objects.Object{namespace}, verb: "is in", outcome: "it would be refused as NotFound", helmOnly: true})
 	}
-	w := f.workloadOf[o]
+	w := f.workloadOf(o)
 	if w == nil || o.Is("batch", "CronJob") || o.Get("spec", "replicas").IntOr(1) == 0 {
 		return needs
 	}
@@ -85,7 +79,7 @@ func (f *needFinder) needsOf(o *objects.Object) (needs []need) {
 
 // referenced returns the accounts, classes, settings and claims that a pod names.
 func (f *needFinder) referenced(w *workload) (needs []need) {
-	for _, ref := range refs.Of(w.Object) {
+	for _, ref := range f.referencesOf(w.Object) {
 		if !ref.Entry.Blocks || ref.Optional || ref.Unused || ref.Entry.Outcome == "" || ref.To.Name == "" || ref.To.Kind == "ServiceAccount" && ref.To.Name == "default" {
 			continue
 		}

@@ -154,7 +154,7 @@ func (c installerObject) helmRelease() {
 	if kind := c.Get("spec", "chart", "spec", "sourceRef", "kind"); kind.Str() == "OCIRepository" {
 		c.warn(kind, "name it in spec.chartRef, in place of spec.chart", "A chart's sourceRef cannot be an OCIRepository, so the HelmRelease would be refused.")
 	}
-	for _, ref := range refs.Of(c.Object) {
+	for _, ref := range c.x.referencesOf(c.Object) {
 		if source := c.x.get(ref.To); source != nil && source.Kind() == "HelmRepository" {
 			c.aliasedChart(c.Get("spec", "chart", "spec", "chart"), source.Get("spec", "url").Str())
 		}
@@ -175,9 +175,9 @@ func (c installerObject) dependencyCycle(reachesCycle func(*objects.Object) bool
 			return false
 		}
 		seen[next] = true
-		return next == c.Object || slices.ContainsFunc(refs.Of(next), leadsBack)
+		return next == c.Object || slices.ContainsFunc(c.x.referencesOf(next), leadsBack)
 	}
-	for _, ref := range refs.Of(c.Object) {
+	for _, ref := range c.x.referencesOf(c.Object) {
 		if leadsBack(ref) {
 			c.warn(ref.At, "remove one dependency of the cycle", "This dependency leads back to the %s itself, so Flux would wait for ever.", c.Kind())
 			return

@@ -10,15 +10,6 @@ import (
 	"sluice.dev/sluice/internal/kube/units"
 )
 
-// The API groups of the installers' own objects.
-const (
-	argoGroup          = "argoproj.io"
-	fluxHelmGroup      = "helm.toolkit.fluxcd.io"
-	fluxKustomizeGroup = "kustomize.toolkit.fluxcd.io"
-	fluxSourceGroup    = "source.toolkit.fluxcd.io"
-	k3sHelmGroup       = "helm.cattle.io"
-)
-
 // installers says which tools are in sight that may apply the objects. There may be several, or none.
 type installers struct {
 	helm, argoCD, flux bool

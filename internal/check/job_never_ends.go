@@ -44,9 +44,8 @@ func lingeringSidecar(x *index, w *workload) (finding findings.Finding, found bo
 		return w.Errorf(JobNeverEnds, containers[i], "Container %q runs until it is stopped, so the Job would never complete.", containers[i].Get("name").Str()).
 			WithFix("move it to initContainers with restartPolicy: Always, which makes it a native sidecar"), true
 	}
-	annotations := w.annotations
-	if at := annotations.Get("vault.hashicorp.com/agent-inject"); at.Text() == "true" && annotations.Get("vault.hashicorp.com/agent-pre-populate-only").Text() != "true" &&
-		annotations.Get("vault.hashicorp.com/agent-enable-quit") == nil {
+	if at := w.annotations.Get("vault.hashicorp.com/agent-inject"); at.Text() == "true" && w.annotations.Get("vault.hashicorp.com/agent-pre-populate-only").Text() != "true" &&
+		w.annotations.Get("vault.hashicorp.com/agent-enable-quit") == nil {
 		return w.Errorf(JobNeverEnds, at, "The injected Vault agent runs until it is stopped, so the Job would never complete.").
 			WithFix(`annotate the pod template with vault.hashicorp.com/agent-pre-populate-only: "true"`), true
 	}

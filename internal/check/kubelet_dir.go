@@ -85,7 +85,8 @@ func wrongKubeletRoot(facts *cluster.Facts, w *workload, root string, paths []ku
 		truth = fmt.Sprintf("The kubelet listens for device plugins under %s whatever its root, not under %s", root, blamed.From.Root)
 	}
 	right := root + blamed.From.Rest
-	outcome, certain := "so the container may look for its files where there are none", false
+	outcome := "so the container may look for its files where there are none"
+	certain := false
 	hasBoth := volume != nil && kubeletVolume(w.pod, right) != nil
 	switch refusal := absentHostPathRefusal(w.pod, volume); {
 	case refusal != "":
@@ -95,9 +96,11 @@ func wrongKubeletRoot(facts *cluster.Facts, w *workload, root string, paths []ku
 	case hasBoth:
 		outcome = "so this volume is of no use, although the pod mounts the right path too"
 	case volume != nil:
-		outcome, certain = "so this pod would get an empty folder that the kubelet never looks in", true
+		outcome = "so this pod would get an empty folder that the kubelet never looks in"
+		certain = true
 	case servesKubeletVolumes(w.pod):
-		outcome, certain = "so the driver and the kubelet would name different paths, and volumes would not mount", true
+		outcome = "so the driver and the kubelet would name different paths, and volumes would not mount"
+		certain = true
 	}
 	fix := "use " + right
 	if len(paths) > 1 {
@@ -116,7 +119,8 @@ func kubeletPathToBlame(pod *doc.Node, paths []kubelet.MovedPath) (blamed kubele
 	for hostPath := range pod.All("volumes", doc.Each, "hostPath") {
 		i := slices.IndexFunc(paths, func(p kubelet.MovedPath) bool { return p.In == hostPath.Get("path") })
 		if i >= 0 && (volume == nil || absentHostPathRefusal(pod, hostPath) != "" && absentHostPathRefusal(pod, volume) == "") {
-			blamed, volume = paths[i], hostPath
+			blamed = paths[i]
+			volume = hostPath
 		}
 	}
 	return blamed, volume

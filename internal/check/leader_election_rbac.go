@@ -95,7 +95,8 @@ func electionLockNames(x *index) map[string][]string {
 }
 
 func (r electionRights) check(w *workload, container *doc.Node, e election) (reported bool) {
-	account, namespace := w.account(), cmp.Or(e.namespace, w.Namespace())
+	account := w.account()
+	namespace := cmp.Or(e.namespace, w.Namespace())
 	for _, lock := range e.locks() {
 		missing := r.missing(account, lock, namespace, e.name)
 		if len(missing) == 0 || flagNamed(container, "kubeconfig").value != "" {
@@ -105,7 +106,8 @@ func (r electionRights) check(w *workload, container *doc.Node, e election) (rep
 		if inKubeSystem && launches(container, kubeSystemElectors...) {
 			continue
 		}
-		verbs, where := strings.Join(missing, ", "), "its namespace"
+		verbs := strings.Join(missing, ", ")
+		where := "its namespace"
 		if namespace != "" {
 			where = "namespace " + namespace
 		}

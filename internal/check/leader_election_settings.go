@@ -63,13 +63,16 @@ func (e *election) set(flag launchFlag, known bool) {
 	case disables || is(electionSettings.on):
 		enabled, err := strconv.ParseBool(flag.value)
 		if err != nil && flag.bare {
-			enabled, err = true, nil // The next word is not this flag's.
+			// The next word is not this flag's.
+			enabled = true
+			err = nil
 		}
 		e.on = flag.at
 		e.off = nil
 		e.unknown = e.unknown || err != nil
 		if enabled == disables {
-			e.on, e.off = nil, flag.at
+			e.on = nil
+			e.off = flag.at
 		}
 	case is(electionSettings.namespace):
 		e.namespace = flag.value
@@ -77,7 +80,8 @@ func (e *election) set(flag launchFlag, known bool) {
 		e.hint = flag.at
 		e.unknown = e.unknown || !known
 	case is(electionSettings.name) && known:
-		e.name, e.hint = flag.value, flag.at
+		e.name = flag.value
+		e.hint = flag.at
 	case is(electionSettings.lock):
 		e.lock = flag.value
 		e.hint = flag.at

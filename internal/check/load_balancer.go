@@ -69,7 +69,7 @@ func (b *balancerCheck) findBalancers() {
 	}
 	_, hasRanges := b.provide(providedID("", "ConfigMap", "kube-system", "kubevip"))
 	b.kubeVIPPools = b.kubeVIPPools || hasRanges
-	b.other = b.other || b.servesGroup("metallb.io") || len(b.ofKind("cilium.io", "CiliumLoadBalancerIPPool")) > 0
+	b.other = b.other || b.servesGroup(metalLBGroup) || len(b.ofKind("cilium.io", "CiliumLoadBalancerIPPool")) > 0
 	// A Service of the cluster's own that has an address belies a profile which says that none would.
 	if b.facts.LoadBalancer == cluster.NoLoadBalancer {
 		b.other = b.other || slices.ContainsFunc(b.services, func(o *objects.Object) bool {
@@ -143,7 +143,7 @@ func (b *balancerCheck) checkTakenAddresses() {
 		at := requestedAddresses(service)
 		addresses := commaList(at)
 		if at == nil && !b.isRendered(service) {
-			addresses = referenceTexts(service.Get("status", "loadBalancer", "ingress"), "ip")
+			addresses = textsOfItems(service.Get("status", "loadBalancer", "ingress"), "ip")
 		}
 		for _, address := range addresses {
 			for _, holder := range holders[address] {
@@ -167,7 +167,7 @@ func (b *balancerCheck) obstacleToSharing(service, other *objects.Object) string
 	}
 	key := metalLBAnnotation(service, "allow-shared-ip").Str()
 	theirs := metalLBAnnotation(other, "allow-shared-ip").Str()
-	underMetalLB := b.metalLB != nil || len(b.addressPools()) > 0 || b.servesGroup("metallb.io") || hasAnnotationUnder(service, "metallb.")
+	underMetalLB := b.metalLB != nil || len(b.addressPools()) > 0 || b.servesGroup(metalLBGroup) || hasAnnotationUnder(service, "metallb.")
 	isLocal := func(o *objects.Object) bool { return o.Get("spec", "externalTrafficPolicy").Str() == "Local" }
 	switch {
 	case key != theirs || underMetalLB && key == "":

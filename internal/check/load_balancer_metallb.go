@@ -16,12 +16,12 @@ func metalLBAnnotation(service *objects.Object, name string) *doc.Node {
 }
 
 func (b *balancerCheck) addressPools() []*objects.Object {
-	return b.ofKind("metallb.io", "IPAddressPool")
+	return b.ofKind(metalLBGroup, "IPAddressPool")
 }
 
 func (b *balancerCheck) checkMetalLB() {
 	pools := b.addressPools()
-	if len(b.all(objects.GroupKind{Group: "metallb.io", Kind: "IPAddressPool"})) > len(pools) {
+	if len(b.all(objects.GroupKind{Group: metalLBGroup, Kind: "IPAddressPool"})) > len(pools) {
 		return // The facts list a pool, but not its addresses.
 	}
 	var names []string
@@ -55,7 +55,7 @@ func (b *balancerCheck) checkAddressPool(pool *objects.Object) {
 		return
 	}
 	for _, kind := range []string{"L2Advertisement", "BGPAdvertisement"} {
-		for _, id := range b.all(objects.GroupKind{Group: "metallb.io", Kind: kind}) {
+		for _, id := range b.all(objects.GroupKind{Group: metalLBGroup, Kind: kind}) {
 			if advertisement := b.get(id); advertisement == nil || id.Namespace == pool.Namespace() && advertises(advertisement, pool) {
 				return
 			}

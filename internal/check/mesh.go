@@ -27,13 +27,12 @@ const (
 // meshOf returns the mesh that w's pods or their namespace ask for a proxy, as its injector reads them by default.
 func (x *index) meshOf(w *workload) mesh {
 	namespace := x.namespaceMetadata(w)
-	annotations := w.annotations
 	asked := namespace.Get("labels", istioInjection).Str() == "enabled" || w.labels.Get(istioInject).Str() == "true" ||
 		cmp.Or(namespace.Get("labels", istioRevision), w.labels.Get(istioRevision)) != nil
 	if asked && x.istioRefusal(w) == "" {
 		return istio
 	}
-	if mode := cmp.Or(annotations.Get(linkerdInject), namespace.Get("annotations", linkerdInject)).Str(); mode == "enabled" || mode == "ingress" {
+	if mode := cmp.Or(w.annotations.Get(linkerdInject), namespace.Get("annotations", linkerdInject)).Str(); mode == "enabled" || mode == "ingress" {
 		return linkerd
 	}
 	return noMesh
@@ -57,16 +56,15 @@ func (x *index) istioRefusal(w *workload) string {
 
 // hasNativeProxy reports whether the injected proxy is known to be a native sidecar, which starts before init containers and ends with the pod.
 func (x *index) hasNativeProxy(w *workload, injector mesh) bool {
-	annotations := w.annotations
 	if injector == linkerd {
 		asks := func(f doc.Field) bool {
 			return strings.HasSuffix(f.Key, "linkerd.io/proxy-enable-native-sidecar") && f.Value.Text() == "true"
 		}
 		settings := x.find("", "ConfigMap", "linkerd", "linkerd-config")
-		return slices.ContainsFunc(slices.Concat(annotations.Fields(), x.namespaceMetadata(w).Get("annotations").Fields()), asks) ||
+		return slices.ContainsFunc(slices.Concat(w.annotations.Fields(), x.namespaceMetadata(w).Get("annotations").Fields()), asks) ||
 			settings != nil && saysAny(settings.Get("data"), "nativeSidecar: true")
 	}
-	if stated := annotations.Get("sidecar.istio.io/nativeSidecar"); stated != nil {
+	if stated := w.annotations.Get("sidecar.istio.io/nativeSidecar"); stated != nil {
 		return stated.Text() == "true"
 	}
 	istiod := x.istiod()

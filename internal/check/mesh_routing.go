@@ -31,22 +31,22 @@ type meshCheck struct {
 // meshRouting gives only warnings: a mesh may span clusters, and its configuration is often spread over several repositories.
 func meshRouting(x *index) {
 	m := meshCheck{providers: x.provided(), candidates: newCandidates(x), rules: map[string][]*objects.Object{}}
-	for _, o := range x.ofKind(istioNetworking, "DestinationRule") {
+	for _, o := range x.ofKind(istioGroup, "DestinationRule") {
 		host := fullHost(o.Get("spec", "host").Str(), o.Namespace())
 		m.rules[host] = append(m.rules[host], o)
 	}
-	for _, o := range x.ofKind(istioNetworking, "ServiceEntry") {
+	for _, o := range x.ofKind(istioGroup, "ServiceEntry") {
 		for _, host := range o.Get("spec", "hosts").Strs() {
 			m.external = append(m.external, fullHost(host, o.Namespace()))
 		}
 	}
-	for _, o := range x.ofKind(istioNetworking, "VirtualService") {
+	for _, o := range x.ofKind(istioGroup, "VirtualService") {
 		m.boundHosts(o)
 		for destination := range o.Root.All("spec", doc.Each, doc.Each, "route", doc.Each, "destination") {
 			m.destination(o, destination)
 		}
 	}
-	for _, o := range x.ofKind(istioNetworking, "Gateway") {
+	for _, o := range x.ofKind(istioGroup, "Gateway") {
 		m.gateway(o)
 	}
 	for _, o := range x.ofKind("", "Service") {
@@ -69,7 +69,7 @@ func fullHost(host, namespace string) string {
 // boundHosts requires each gateway of a VirtualService to have a server for one of its hosts.
 func (m meshCheck) boundHosts(o *objects.Object) {
 	hosts := o.Get("spec", "hosts")
-	for _, ref := range refs.Of(o) {
+	for _, ref := range m.referencesOf(o) {
 		gateway := m.get(ref.To)
 		if gateway == nil || hosts.Len() == 0 {
 			continue
@@ -137,7 +137,7 @@ func (m meshCheck) destination(o *objects.Object, destination *doc.Node) {
 }
 
 func (m meshCheck) destinationPort(o *objects.Object, destination *doc.Node, service *objects.Object) {
-	ports := referenceTexts(service.Get("spec", "ports"), "port")
+	ports := textsOfItems(service.Get("spec", "ports"), "port")
 	number := destination.Get("port", "number")
 	if number.IsSet() && len(ports) > 0 && !slices.Contains(ports, number.Text()) {
 		m.warn(o.Errorf(MeshRouting, number, "The %s has no port %s, so requests would get 503.", service.Blame(), number.Text()).
@@ -161,10 +161,10 @@ func (m meshCheck) subset(o *objects.Object, at *doc.Node, host string, service 
 			m.subsetPods(rule, subset, service)
 			return
 		}
-		names = append(names, referenceTexts(rule.Get("spec", "subsets"), "name")...)
+		names = append(names, textsOfItems(rule.Get("spec", "subsets"), "name")...)
 	}
 	m.warn(o.Errorf(MeshRouting, at, "No known DestinationRule for %s has the subset %q, so requests would get 503.", host, at.Str()).
-		WithFix(referenceChoice(at.Str(), names, "define the subset in a DestinationRule for that host")))
+		WithFix(offerNames(at.Str(), names, "define the subset in a DestinationRule for that host")))
 }
 
 func (m meshCheck) subsetPods(rule *objects.Object, subset *doc.Node, service *objects.Object) {
@@ -225,7 +225,7 @@ func (m meshCheck) gatewayPort(o *objects.Object, number *doc.Node, proxies []*o
 		}
 		front = cmp.Or(front, service)
 		ports := service.Get("spec", "ports")
-		if slices.Contains(slices.Concat(referenceTexts(ports, "port"), referenceTexts(ports, "targetPort")), number.Text()) {
+		if slices.Contains(slices.Concat(textsOfItems(ports, "port"), textsOfItems(ports, "targetPort")), number.Text()) {
 			return
 		}
 	}

@@ -64,7 +64,7 @@ func missingPermission(x *index) {
 	unusedGrants(x, reported)
 	idleAccounts(x, reported)
 	unwatchedKinds(x)
-	for _, monitor := range slices.Concat(x.ofKind("monitoring.coreos.com", "ServiceMonitor"), x.ofKind("monitoring.coreos.com", "PodMonitor")) {
+	for _, monitor := range slices.Concat(x.ofKind(prometheusGroup, "ServiceMonitor"), x.ofKind(prometheusGroup, "PodMonitor")) {
 		undiscoverableTargets(x, monitor)
 	}
 }
@@ -213,7 +213,8 @@ func lacksRights(x *index, w *workload, use apiUse) (reported bool) {
 	}
 	slices.Sort(verbs)
 	slices.Sort(others)
-	where, role := " in namespace "+first.namespace, "a Role in namespace "+first.namespace
+	where := " in namespace " + first.namespace
+	role := "a Role in namespace " + first.namespace
 	switch {
 	case first.anywhere:
 		where = ""

@@ -3,7 +3,6 @@ package check
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"sluice.dev/sluice/internal/doc"
@@ -12,7 +11,6 @@ import (
 	"sluice.dev/sluice/internal/kube/objects"
 	"sluice.dev/sluice/internal/kube/rbac"
 	"sluice.dev/sluice/internal/kube/refs"
-	"sluice.dev/sluice/internal/text"
 )
 
 // MissingReference names this rule.
@@ -48,7 +46,7 @@ func (r *referenceCheck) judge(found refs.Reference) {
 	}
 	// An operator may change the pods of its resource, or make what they need.
 	ref.doubtful = found.Entry.IfMissing != kinds.Error || found.Part != refs.Own && !from.GroupKind().IsBuiltin()
-	if from.Is(certManager, "ClusterIssuer") && ref.to.Kind == "Secret" {
+	if from.Is(certManagerGroup, "ClusterIssuer") && ref.to.Kind == "Secret" {
 		ref.to.Namespace = cmp.Or(r.clusterResourceNamespace(), ref.to.Namespace)
 	}
 	switch {
@@ -58,15 +56,15 @@ func (r *referenceCheck) judge(found refs.Reference) {
 		r.subject(ref)
 	case from.GroupKind().Group == rbac.Group && ref.to.Group == rbac.Group:
 		r.role(ref)
-	case from.GroupKind().Group == "admissionregistration.k8s.io" && ref.to.Kind == "Service":
+	case from.GroupKind().Group == admissionGroup && ref.to.Kind == "Service":
 		r.webhookBackend(ref, found)
 	case from.Is("apps", "StatefulSet") && ref.to.Kind == "Service":
 		r.governingService(ref)
-	case from.Is("route.openshift.io", "Route") && ref.to.Kind == "Service":
+	case from.Is(routeGroup, "Route") && ref.to.Kind == "Service":
 		r.routeBackend(ref)
 	case from.Is("autoscaling", "HorizontalPodAutoscaler"):
 		r.scaleTarget(ref, found.Holder)
-	case from.Is("apiextensions.k8s.io", "CustomResourceDefinition") && from.Get("spec", "versions").Len() < 2:
+	case from.Is(crdGroup, "CustomResourceDefinition") && from.Get("spec", "versions").Len() < 2:
 		// With one version there is nothing to convert, and the webhook is never called.
 	case strings.Contains(ref.to.Namespace+ref.to.Name, "${") && (from.Is("", "PersistentVolume") || from.Is(storageGroup, "StorageClass")):
 		// A CSI driver fills in a template such as ${pvc.name}.
@@ -76,7 +74,7 @@ func (r *referenceCheck) judge(found refs.Reference) {
 		// Nothing is known of such objects, and unknown is not absent.
 	case ref.to.Kind == "StorageClass" && r.hasVolumeOfClass(ref.to.Name):
 		// A class that only pairs claims with volumes made by hand needs no object.
-	case from.Is(istioNetworking, "VirtualService") && strings.Contains(ref.to.Name, "."):
+	case from.Is(istioGroup, "VirtualService") && strings.Contains(ref.to.Name, "."):
 		// Istio still reads the old form NAME.NAMESPACE of a gateway's name.
 	case from.Is(argoGroup, "Application") && ref.to.Kind == "AppProject" && projectForOtherNamespaces(r.index, ref.to.Name) != nil:
 		// The project is in Argo CD's own namespace, wherever its Applications are.
@@ -206,7 +204,7 @@ func (r *referenceCheck) followKey(ref reference, held provision, key *doc.Node)
 	case held.rendered == nil:
 		fix = "if it has that key, declare " + declaration(ref.to, append(held.keys(), name)...)
 	}
-	r.fail(ref, message, referenceChoice(name, held.keys(), fix))
+	r.fail(ref, message, offerNames(name, held.keys(), fix))
 }
 
 // isFirst reports whether a mistake is yet to be reported, and notes that it now is.
@@ -222,24 +220,6 @@ func (r *referenceCheck) fail(ref reference, message, fix string) {
 	r.report(finding.AsWarningIf(ref.doubtful))
 }
 
-// referenceChoice offers the names that are there, and then another way out.
-func referenceChoice(typed string, names []string, otherwise string) string {
-	if len(names) == 0 {
-		return otherwise
-	}
-	choice := text.Fix(typed, names)
-	if strings.HasSuffix(choice, "?") {
-		return choice + " If not, " + otherwise
-	}
-	if len(names) == 1 {
-		choice = "use " + names[0]
-	}
-	return choice + "; or " + otherwise
-}
-
-// maxReferenceCandidates bounds the search for a near name, which a huge render would repeat for each finding.
-const maxReferenceCandidates = 200
-
 // fixMissing names the near miss, and the fact that would declare the object.
 func (p *providers) fixMissing(id objects.ID) string {
 	declare := "render it, or declare " + declaration(id)
@@ -253,19 +233,19 @@ func (p *providers) fixMissing(id objects.ID) string {
 	}
 	var neighbours []string
 	beside := p.neighbours(id)
-	for _, other := range beside[:min(len(beside), maxReferenceCandidates)] {
+	for _, other := range beside[:min(len(beside), maxNearMissCandidates)] {
 		neighbours = append(neighbours, other.Name)
 	}
 	if twin := p.twinOf(id); twin != "" {
 		return fmt.Sprintf("%s is %s: refer to it as one, or declare %s", id.Name, withArticle(twin), declaration(id))
 	}
-	if near := referenceNear(id.Name, neighbours); near != "" {
+	if near := nearName(id.Name, neighbours); near != "" {
 		return fmt.Sprintf("did you mean %q? If not, %s", near, declare)
 	}
 	if len(neighbours) > 3 && id.Kind != "StorageClass" || id.Kind == "Namespace" {
 		return declare
 	}
-	return referenceChoice(id.Name, neighbours, declare)
+	return offerNames(id.Name, neighbours, declare)
 }
 
 // twinOf returns the kind that gets mistaken for id's, if an object of that kind has id's name, or else "".
@@ -290,19 +270,6 @@ func withArticle(kind string) string {
 		return "an " + kind
 	}
 	return "a " + kind
-}
-
-// referenceNear finds a misspelling, or the same name with or without a release's prefix.
-func referenceNear(typed string, names []string) string {
-	if closest := text.Closest(typed, names); closest != "" {
-		return closest
-	}
-	if i := slices.IndexFunc(names, func(name string) bool {
-		return strings.HasSuffix(name, "-"+typed) || strings.HasSuffix(typed, "-"+name)
-	}); i >= 0 {
-		return names[i]
-	}
-	return ""
 }
 
 // namespaces reports each missing namespace once. Loose manifests that define

@@ -52,7 +52,8 @@ func (r *referenceCheck) laterVariables(w *workload, c *doc.Node) {
 			continue
 		}
 		for _, later := range variables[i+1:] {
-			name, user := later.Get("name").Str(), variable.Get("name").Str()
+			name := later.Get("name").Str()
+			user := variable.Get("name").Str()
 			ref := reference{from: w.Object, at: value, doubtful: true}
 			if name != user && strings.Contains(strings.ReplaceAll(value.Str(), "$$", ""), "$("+name+")") && r.isFirst(ref, "$"+name) {
 				r.fail(ref, fmt.Sprintf("%s uses $(%s), which is defined after it, so the program would get that text unexpanded.", user, name),
@@ -117,7 +118,7 @@ func (r *referenceCheck) containerPorts(w *workload, c *doc.Node) {
 	for _, user := range referencePortUsers {
 		handler := c.Get(user.keys...)
 		port := cmp.Or(handler.Get("httpGet", "port"), handler.Get("tcpSocket", "port"))
-		if !referenceIsPortName(port) || c.Get("ports").Find("name", port.Str()) != nil {
+		if !isPortName(port) || c.Get("ports").Find("name", port.Str()) != nil {
 			continue
 		}
 		ref := reference{from: w.Object, at: port, to: objects.ID{Name: c.Get("name").Str()}, doubtful: w.custom}
@@ -130,21 +131,6 @@ func (r *referenceCheck) containerPorts(w *workload, c *doc.Node) {
 				message += fmt.Sprintf(" That port belongs to %s, and names do not reach across containers.", other.Get("name").Str())
 			}
 		}
-		r.fail(ref, message, referenceChoice(port.Str(), referenceTexts(c.Get("ports"), "name"), "use the port's number"))
+		r.fail(ref, message, offerNames(port.Str(), textsOfItems(c.Get("ports"), "name"), "use the port's number"))
 	}
-}
-
-// referenceIsPortName leaves a quoted number to the rule about invalid values.
-func referenceIsPortName(port *doc.Node) bool {
-	return strings.Trim(port.Str(), "0123456789") != ""
-}
-
-// referenceTexts returns one field of each item that has it.
-func referenceTexts(list *doc.Node, field string) (texts []string) {
-	for _, item := range list.Items() {
-		if text := item.Get(field).Text(); text != "" {
-			texts = append(texts, text)
-		}
-	}
-	return texts
 }

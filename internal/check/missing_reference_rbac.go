@@ -32,16 +32,6 @@ func (r *referenceCheck) findAccounts() referenceAccounts {
 	return accounts
 }
 
-// accountsIn returns the accounts among a binding's subjects.
-func (x *index) accountsIn(binding *objects.Object) (accounts []rbac.Account) {
-	for _, ref := range x.referencesOf(binding) {
-		if ref.To.Kind == "ServiceAccount" {
-			accounts = append(accounts, rbac.Account{Namespace: ref.To.Namespace, Name: ref.To.Name})
-		}
-	}
-	return accounts
-}
-
 // subject judges an account that a binding names. One that no rendered pod runs as is harmless in itself,
 // and a fault when the pods that it was meant for are left with no rights.
 func (r *referenceCheck) subject(ref reference) {
@@ -59,15 +49,17 @@ func (r *referenceCheck) subject(ref reference) {
 	meant := r.meantBy(binding, account, exists, reachesPods)
 	switch {
 	case meant != nil && r.isFirst(ref, ""):
-		actual := rbac.AccountOf(meant.Object)
+		actual := meant.account()
 		if _, found := r.provide(providedID("", "ServiceAccount", actual.Namespace, actual.Name)); !found {
 			return // The workload's own finding covers it.
 		}
 		maker, _ := r.runtimeMaker(ref)
-		state, fix := "which nothing provides", fmt.Sprintf("name the subject %s in namespace %s, or declare %s", actual.Name, actual.Namespace, declaration(ref.to))
+		state := "which nothing provides"
+		fix := fmt.Sprintf("name the subject %s in namespace %s, or declare %s", actual.Name, actual.Namespace, declaration(ref.to))
 		ref.doubtful = exists || maker != nil || meant.custom
 		if exists {
-			state, fix = "which no rendered pod uses", fmt.Sprintf("set serviceAccountName: %s on the %s, or bind %s instead", account.Name, meant.Kind(), actual.Name)
+			state = "which no rendered pod uses"
+			fix = fmt.Sprintf("set serviceAccountName: %s on the %s, or bind %s instead", account.Name, meant.Kind(), actual.Name)
 		}
 		r.fail(ref, fmt.Sprintf("This binds the account %s, %s. The %s runs as %s, so its requests for these rights would be Forbidden.", account, state, meant.Blame(), actual), fix)
 	case !exists && !reachesPods && len(r.runtime().workloads[account.Namespace]) > 0:
@@ -88,7 +80,7 @@ func (r *referenceCheck) meantBy(binding *objects.Object, account rbac.Account, 
 	}
 	unbound := r.accounts.unbound[account.Namespace]
 	for _, w := range unbound {
-		if name := w.Name(); name == account.Name || name == binding.Name() || !exists && referenceNear(account.Name, []string{objects.ServiceAccount(w.pod)}) != "" {
+		if name := w.Name(); name == account.Name || name == binding.Name() || !exists && nearName(account.Name, []string{objects.ServiceAccount(w.pod)}) != "" {
 			return w
 		}
 	}

@@ -26,7 +26,7 @@ func (r *referenceCheck) pickedPorts(chosen selection, picked []*objects.Object)
 	}
 	var names []string
 	for _, o := range picked {
-		names = append(names, referenceTexts(o.Get("spec", "ports"), "name")...)
+		names = append(names, textsOfItems(o.Get("spec", "ports"), "name")...)
 		names = append(names, portNames(o.PodSpec())...)
 		if w := r.workloadOf(o); w != nil && (w.mayGainContainers() || r.meshOf(w) != noMesh) {
 			return
@@ -36,10 +36,7 @@ func (r *referenceCheck) pickedPorts(chosen selection, picked []*objects.Object)
 		ref := reference{from: chosen.from, at: port, doubtful: true}
 		if port.Str() != "" && !slices.Contains(names, port.Str()) && r.isFirst(ref, port.Str()) {
 			r.fail(ref, fmt.Sprintf("The %s has no port named %q, so %s there.", picked[0].Blame(), port.Str(), chosen.Outcome),
-				referenceChoice(port.Str(), names, "give a port of the "+picked[0].Kind()+" that name"))
+				offerNames(port.Str(), names, "give a port of the "+picked[0].Kind()+" that name"))
 		}
 	}
 }
-
-// workloadOf returns nil for an object that makes no pods.
-func (x *index) workloadOf(o *objects.Object) *workload { return x.selectable().byObject()[o] }

@@ -1,15 +1,10 @@
 package check
 
 import (
-	"cmp"
 	"fmt"
 
 	"sluice.dev/sluice/internal/doc"
 )
-
-func referenceClassOf(volumeOrClaim *doc.Node) *doc.Node {
-	return cmp.Or(volumeOrClaim.Get("metadata", "annotations", "volume.beta.kubernetes.io/storage-class"), volumeOrClaim.Get("spec", "storageClassName"))
-}
 
 // storageClass looks for the class, or a volume, that a claim or claim template would be bound through.
 func (r *referenceCheck) storageClass(ref reference, claim *doc.Node) {

@@ -7,7 +7,6 @@ import (
 
 	"sluice.dev/sluice/internal/doc"
 	"sluice.dev/sluice/internal/kube/objects"
-	"sluice.dev/sluice/internal/kube/refs"
 	"sluice.dev/sluice/internal/text"
 )
 
@@ -17,7 +16,7 @@ func (r *referenceCheck) targetNames(service *objects.Object, selected []*worklo
 	ports := service.Get("spec", "ports").Items()
 	isDead := func(port *doc.Node) bool {
 		target := port.Get("targetPort")
-		return referenceIsPortName(target) && !slices.ContainsFunc(selected, func(w *workload) bool { return w.namesPort(target.Str()) })
+		return isPortName(target) && !slices.ContainsFunc(selected, func(w *workload) bool { return w.namesPort(target.Str()) })
 	}
 	if len(selected) == 0 || !slices.ContainsFunc(ports, isDead) {
 		return
@@ -40,7 +39,7 @@ func (r *referenceCheck) targetNames(service *objects.Object, selected []*worklo
 		ref := reference{from: service, at: target, doubtful: !wanted || slices.ContainsFunc(selected, (*workload).mayGainContainers)}
 		if r.isFirst(ref, target.Str()) {
 			r.fail(ref, fmt.Sprintf("The pods of the %s have no port named %q, so the Service's port %s would have no endpoints.", selected[0].Blame(), target.Str(), port.Get("port").Text()),
-				referenceChoice(target.Str(), names, "give a container's port that name"))
+				offerNames(target.Str(), names, "give a container's port that name"))
 		}
 	}
 }
@@ -50,7 +49,7 @@ func (r *referenceCheck) isPortReferredTo(service *objects.Object, port *doc.Nod
 	if r.calledPorts == nil {
 		r.calledPorts = map[objects.ID][]string{}
 		for _, o := range r.known {
-			for _, found := range refs.Of(o) {
+			for _, found := range r.referencesOf(o) {
 				if called := cmp.Or(found.Port(), doc.Int(found.Entry.DefaultPort)); found.To.Kind == "Service" {
 					r.calledPorts[found.To] = append(r.calledPorts[found.To], called.Text())
 				}

@@ -27,7 +27,7 @@ func (r *referenceCheck) backend(ref reference, found refs.Reference) {
 	port := found.Port()
 	ref.at = cmp.Or(port, ref.at)
 	switch {
-	case referenceIsPortName(port):
+	case isPortName(port):
 		r.servicePort(ref, ports, "name", port.Str())
 	case port.Kind() == doc.IntKind:
 		r.servicePort(ref, ports, "port", port.Text())
@@ -52,7 +52,7 @@ func (r *referenceCheck) servicePort(ref reference, ports *doc.Node, field, want
 	}
 	if r.isFirst(ref, wanted) {
 		fix := "add that port to the Service"
-		if choices := referenceTexts(ports, field); len(choices) > 0 {
+		if choices := textsOfItems(ports, field); len(choices) > 0 {
 			fix = "use " + strings.Join(choices, " or ") + ", or " + fix
 		}
 		r.fail(ref, fmt.Sprintf("The Service %s has no port %s, so %s.", refs.DeclaredName(ref.to), wanted, ref.outcome), fix)
@@ -63,13 +63,13 @@ func (r *referenceCheck) servicePort(ref reference, ports *doc.Node, field, want
 func (r *referenceCheck) routeBackend(ref reference) {
 	ports := r.portsOf(ref)
 	ref.at = ref.from.Get("spec", "port", "targetPort")
-	if referenceIsPortName(ref.at) {
+	if isPortName(ref.at) {
 		r.servicePort(ref, ports, "name", ref.at.Str())
 		return
 	}
 	reaches := func(port *doc.Node) bool {
 		target := podPortOf(port)
-		return referenceIsPortName(target) || target.Text() == ref.at.Text()
+		return isPortName(target) || target.Text() == ref.at.Text()
 	}
 	if ports != nil && ref.at.IsSet() && !slices.ContainsFunc(ports.Items(), reaches) && r.isFirst(ref, ref.at.Text()) {
 		first := ports.Items()[0]

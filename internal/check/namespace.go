@@ -34,7 +34,8 @@ func assumeNamespace(input *Input) map[objects.ID]bool {
 			if lacksOne(o) {
 				o = o.Clone()
 				o.Root = o.Root.Set(doc.String(namespace), "metadata", "namespace")
-				(*all)[i], assumed[o.ID()] = o, true
+				(*all)[i] = o
+				assumed[o.ID()] = true
 			}
 		}
 	}

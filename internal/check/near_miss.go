@@ -7,6 +7,7 @@ import (
 	"sluice.dev/sluice/internal/kube/objects"
 	"sluice.dev/sluice/internal/kube/rbac"
 	"sluice.dev/sluice/internal/kube/refs"
+	"sluice.dev/sluice/internal/text"
 )
 
 // Some references may lead nowhere and do no harm. They are errors only where a near miss shows that they were meant to work.
@@ -39,6 +40,37 @@ func foldName(name string) string {
 	return strings.ToLower(strings.ReplaceAll(strings.ReplaceAll(name, "-", ""), "_", ""))
 }
 
+// maxNearMissCandidates bounds the search for a near name, which a huge render would repeat for each finding.
+const maxNearMissCandidates = 200
+
+// nearName finds a misspelling, or the same name with or without a release's prefix.
+func nearName(typed string, names []string) string {
+	if closest := text.Closest(typed, names); closest != "" {
+		return closest
+	}
+	if i := slices.IndexFunc(names, func(name string) bool {
+		return strings.HasSuffix(name, "-"+typed) || strings.HasSuffix(typed, "-"+name)
+	}); i >= 0 {
+		return names[i]
+	}
+	return ""
+}
+
+// offerNames offers the names that are there, and then another way out.
+func offerNames(typed string, names []string, otherwise string) string {
+	if len(names) == 0 {
+		return otherwise
+	}
+	choice := text.Fix(typed, names)
+	if strings.HasSuffix(choice, "?") {
+		return choice + " If not, " + otherwise
+	}
+	if len(names) == 1 {
+		choice = "use " + names[0]
+	}
+	return choice + "; or " + otherwise
+}
+
 // hasNearMiss reports whether a missing object is there with a typo in its name, or is rendered in another namespace.
 func (p *providers) hasNearMiss(id objects.ID) bool {
 	return slices.ContainsFunc(p.neighbours(id), func(other objects.ID) bool { return isTypo(id.Name, other.Name) }) ||
@@ -66,7 +98,7 @@ func (r *referenceCheck) hasIdleRole(ref reference) bool {
 	if r.boundRoles == nil {
 		r.boundRoles = map[objects.ID]bool{}
 		for _, binding := range r.roleBindings() {
-			for _, found := range refs.Of(binding) {
+			for _, found := range r.referencesOf(binding) {
 				r.boundRoles[found.To] = true
 			}
 		}
@@ -74,7 +106,7 @@ func (r *referenceCheck) hasIdleRole(ref reference) bool {
 	return slices.ContainsFunc(r.ofKind(rbac.Group, ref.to.Kind), func(role *objects.Object) bool {
 		id := r.identity(role)
 		return !r.boundRoles[id] && r.isRendered(role) && id.Namespace == ref.to.Namespace &&
-			(id.Name == ref.from.Name() || referenceNear(ref.to.Name, []string{id.Name}) != "")
+			(id.Name == ref.from.Name() || nearName(ref.to.Name, []string{id.Name}) != "")
 	})
 }
 

@@ -91,7 +91,7 @@ func (p *networkPolicyCheck) checkRewrittenSource(service *objects.Object, to po
 // followAPIServerCalls follows webhooks and aggregated APIs. On a managed cluster the calls come through a pod of the system's.
 func (p *networkPolicyCheck) followAPIServerCalls() {
 	callers := slices.Concat(p.ofKind(admissionGroup, "ValidatingWebhookConfiguration"), p.ofKind(admissionGroup, "MutatingWebhookConfiguration"),
-		p.ofKind("apiregistration.k8s.io", "APIService"), p.ofKind("apiextensions.k8s.io", "CustomResourceDefinition"))
+		p.ofKind(apiServiceGroup, "APIService"), p.ofKind(crdGroup, "CustomResourceDefinition"))
 	for _, caller := range callers {
 		for _, backend := range p.backendsOf(caller) {
 			peers := []networkPeer{{title: "the API server", outside: true}, {namespace: "kube-system"}}
@@ -105,9 +105,8 @@ func (p *networkPolicyCheck) followAPIServerCalls() {
 
 // followScrapes follows the monitors that look in their own namespace. With no Prometheus in sight, any peer may be it.
 func (p *networkPolicyCheck) followScrapes() {
-	const group = "monitoring.coreos.com"
 	peers := []networkPeer{{title: "Prometheus"}}
-	if servers := p.ofKind(group, "Prometheus"); len(servers) > 0 {
+	if servers := p.ofKind(prometheusGroup, "Prometheus"); len(servers) > 0 {
 		peers = nil
 		for _, server := range servers {
 			peers = append(peers, networkPeer{title: "the " + server.Blame().String(), namespace: server.Namespace(), labels: doc.StringMap(map[string]string{"app.kubernetes.io/name": "prometheus"})})
@@ -117,7 +116,7 @@ func (p *networkPolicyCheck) followScrapes() {
 	byLabel := sync.OnceValue(func() *labelIndex[*objects.Object] {
 		return newLabelIndex(p.ofKind("", "Service"), ownLabels)
 	})
-	for _, monitor := range p.ofKind(group, "ServiceMonitor") {
+	for _, monitor := range p.ofKind(prometheusGroup, "ServiceMonitor") {
 		services := byLabel().selectedBy(monitor.Namespace(), selectorAt(monitor.Get("spec", "selector")))
 		for name := range monitor.Root.All("spec", "endpoints", doc.Each, "port") {
 			for _, service := range services {
@@ -125,7 +124,7 @@ func (p *networkPolicyCheck) followScrapes() {
 			}
 		}
 	}
-	for _, monitor := range p.ofKind(group, "PodMonitor") {
+	for _, monitor := range p.ofKind(prometheusGroup, "PodMonitor") {
 		for name := range monitor.Root.All("spec", "podMetricsEndpoints", doc.Each, "port") {
 			for _, w := range p.selectable().selectedBy(monitor.Namespace(), selectorAt(monitor.Get("spec", "selector"))) {
 				if endpoint := w.endpointAt(name, "TCP"); endpoint.number != 0 {

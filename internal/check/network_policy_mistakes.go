@@ -54,7 +54,7 @@ func (p *networkPolicyCheck) checkPodSelector(policy *objects.Object, at *doc.No
 		return
 	}
 	candidates := p.selectable().in(policy.Namespace())
-	for _, w := range candidates[:min(len(candidates), maxReferenceCandidates)] {
+	for _, w := range candidates[:min(len(candidates), maxNearMissCandidates)] {
 		lacking := slices.DeleteFunc(slices.Clone(selector.Labels.Fields()), func(label doc.Field) bool { return objects.HasLabel(w.labels, label) })
 		if len(lacking) != 1 {
 			continue

@@ -88,7 +88,7 @@ func ruleOpensPort(rule *doc.Node, to podEndpoint) bool {
 			return false
 		case !port.IsSet():
 			return true
-		case referenceIsPortName(port):
+		case isPortName(port):
 			return to.workload == nil || to.endpointAt(port, to.transport).number == to.number
 		}
 		first := portNumber(port.Text())

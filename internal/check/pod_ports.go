@@ -2,6 +2,7 @@ package check
 
 import (
 	"slices"
+	"strings"
 
 	"sluice.dev/sluice/internal/doc"
 	"sluice.dev/sluice/internal/kube/objects"
@@ -21,6 +22,11 @@ func readPort(container, at *doc.Node) declaredPort {
 // isCalled reports whether a name or a number stands for the port.
 func (p declaredPort) isCalled(target *doc.Node) bool {
 	return target.IsSet() && (p.name.Equal(target) || p.number.Equal(target))
+}
+
+// isPortName leaves a quoted number to the rule about invalid values.
+func isPortName(port *doc.Node) bool {
+	return strings.Trim(port.Str(), "0123456789") != ""
 }
 
 // portsOfPod returns the ports of all its containers. The caller must not change them.

@@ -33,7 +33,8 @@ func (p Policy) Apply(input Input, found findings.List) findings.List {
 		waived := false
 		for _, w := range waivers {
 			if w.covers(finding) {
-				w.used, waived = true, true
+				w.used = true
+				waived = true
 			}
 		}
 		if severity := p.severity(finding); !waived && severity != severityOff {

@@ -102,7 +102,7 @@ func (t *traffic) checkStatedPort(w *workload, listeners []statedListener, reach
 	if first.declared != nil && w.endpointAt(doc.Int(listener.port), "TCP").declared != nil {
 		return
 	}
-	if probed || referenceIsPortName(podPortOf(first.port)) {
+	if probed || isPortName(podPortOf(first.port)) {
 		t.warn(listener.holder.Errorf(PortMismatch, listener.at, "%s makes the program listen on port %d, but the %s leads to port %d, so connections would be refused.",
 			listener.name, listener.port, first.service.Blame(), first.number).WithFix("use one port here, in containerPort, in the probes and in the Service's targetPort"))
 		return
@@ -117,7 +117,7 @@ func (t *traffic) checkTransport(r reachedPort, reached []reachedPort) {
 	if r.declared == nil || declared == r.transport {
 		return
 	}
-	if referenceIsPortName(podPortOf(r.port)) {
+	if isPortName(podPortOf(r.port)) {
 		t.warn(r.service.Errorf(PortMismatch, podPortOf(r.port), "This port is %s, but the port of that name on the %s is %s, so it would have no endpoints.", r.transport, r.Blame(), declared).
 			WithFix("give both ports the same protocol, or use the port's number"))
 		return

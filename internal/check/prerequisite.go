@@ -88,7 +88,7 @@ func (c prerequisiteCheck) served(api string) bool {
 			return true
 		}
 	}
-	return c.find("apiregistration.k8s.io", "APIService", "", version+"."+group) != nil
+	return c.find(apiServiceGroup, "APIService", "", version+"."+group) != nil
 }
 
 func (c prerequisiteCheck) servedByKubernetes(api string) bool {
@@ -98,7 +98,8 @@ func (c prerequisiteCheck) servedByKubernetes(api string) bool {
 func (c prerequisiteCheck) existing() {
 	for _, kind := range slices.Sorted(maps.Keys(c.Existing)) {
 		for _, entry := range slices.Sorted(maps.Keys(c.Existing[kind])) {
-			id, keys := refs.DeclaredID(kind, entry), c.Existing[kind][entry].Keys
+			id := refs.DeclaredID(kind, entry)
+			keys := c.Existing[kind][entry].Keys
 			held, found := c.provide(id)
 			if !found && id.Group == "" {
 				held, found = c.provideInAnyGroup(id)
@@ -131,8 +132,8 @@ func (c prerequisiteCheck) provideInAnyGroup(id objects.ID) (provision, bool) {
 	})
 }
 
-// prerequisiteSameKind lets either side leave the group out.
-func prerequisiteSameKind(a, b objects.GroupKind) bool {
+// isSameKind lets either side leave the group out.
+func isSameKind(a, b objects.GroupKind) bool {
 	if _, builtin := kinds.BuiltinAPIVersion(a.Kind); builtin {
 		return a == b
 	}
@@ -142,7 +143,7 @@ func prerequisiteSameKind(a, b objects.GroupKind) bool {
 // declared returns the objects of a kind in the `existing` fact, sorted.
 func (c prerequisiteCheck) declared(kind objects.GroupKind) (ids []objects.ID) {
 	for spelling, entries := range c.facts.Existing {
-		if prerequisiteSameKind(kind, kinds.Parse(spelling)) {
+		if isSameKind(kind, kinds.Parse(spelling)) {
 			for entry := range entries {
 				ids = append(ids, refs.DeclaredID(kind.String(), entry))
 			}
@@ -162,7 +163,7 @@ func (c prerequisiteCheck) absent() {
 				"The cluster already has the %s %s, and the bundle %s allows none but its own. Applying it would overwrite that one, or compete with it.", kind.Kind, refs.DeclaredName(id), c.Bundle)
 		}
 		for _, o := range c.byKindName()[kind.Kind] {
-			if o.Bundle != c.Bundle && prerequisiteSameKind(kind, o.GroupKind()) {
+			if o.Bundle != c.Bundle && isSameKind(kind, o.GroupKind()) {
 				c.fail(o.Blame(), "absent", fmt.Sprintf("drop it from the bundle %s, for example with the Remove function, or leave one of the two bundles out", o.Bundle),
 					"The bundle %s renders the %s, and the bundle %s allows none but its own. The two would compete.", o.Bundle, o.Blame(), c.Bundle)
 			}

@@ -86,7 +86,9 @@ func unlistedRules(x *index, w *workload, container *doc.Node) {
 	}
 	for _, file := range files {
 		// A file may be mounted twice.
-		loaded := slices.ContainsFunc(files, func(other mountedFile) bool { return other.at == file.at && listed(other) })
+		loaded := slices.ContainsFunc(files, func(other mountedFile) bool {
+			return other.holder == file.holder && other.at == file.at && listed(other)
+		})
 		if config != nil && !loaded && prometheusFile(file.content, "expr:").Get("groups").Len() > 0 {
 			x.report(file.holder.Errorf(PrometheusConfig, file.at, "These rules are mounted at %s, which rule_files in %s does not list, so Prometheus would never load them.", file.path, configPath).
 				WithFixf("add %s to rule_files, or move the rules to a file that it lists", file.path).AsWarning())
@@ -134,7 +136,8 @@ func unscraped(x *index, configs []scrapeConfig) {
 		}
 		applications = append(applications, service)
 		annotations := service.Get("metadata", "annotations")
-		byService, byPod := asks(service.Root), slices.ContainsFunc(pods, podAsks)
+		byService := asks(service.Root)
+		byPod := slices.ContainsFunc(pods, podAsks)
 		switch hint := cmp.Or(annotations.Get("prometheus.io/port"), annotations.Get("prometheus.io/path")); {
 		case byService && readers["service"] != nil, byPod && readers["pod"] != nil:
 		case byService:

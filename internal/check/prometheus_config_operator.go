@@ -9,16 +9,15 @@ import (
 
 // ignoredAnnotations finds scrape annotations where the only scraper in sight is the operator's Prometheus, which reads monitors instead.
 func ignoredAnnotations(x *index) {
-	const group = "monitoring.coreos.com"
-	servers := slices.Concat(x.ofKind(group, "Prometheus"), x.ofKind(group, "PrometheusAgent"))
-	if len(servers) == 0 || len(x.ofKind(group, "ScrapeConfig")) > 0 ||
+	servers := slices.Concat(x.ofKind(prometheusGroup, "Prometheus"), x.ofKind(prometheusGroup, "PrometheusAgent"))
+	if len(servers) == 0 || len(x.ofKind(prometheusGroup, "ScrapeConfig")) > 0 ||
 		slices.ContainsFunc(servers, func(o *objects.Object) bool { return o.Get("spec", "additionalScrapeConfigs").IsSet() }) {
 		return
 	}
 	if x.runnerOf("vmagent", "alloy", "grafana-agent", "opentelemetry-collector", "datadog", "telegraf") != nil {
 		return
 	}
-	settled := monitoredPods(x, slices.Concat(x.ofKind(group, "ServiceMonitor"), x.ofKind(group, "PodMonitor")))
+	settled := monitoredPods(x, slices.Concat(x.ofKind(prometheusGroup, "ServiceMonitor"), x.ofKind(prometheusGroup, "PodMonitor")))
 	report := func(o *objects.Object, at *doc.Node, monitor string) {
 		x.report(o.Errorf(PrometheusConfig, at, "The %s is run by the operator, which ignores this annotation, and no monitor in sight selects these pods. They would not be scraped.", servers[0].Blame()).
 			WithFixf("add a %s with the labels that the %s selects", monitor, servers[0].Kind()).AsWarning())

@@ -32,6 +32,22 @@ func (p provision) mayHold(key string) bool {
 	return p.rendered != nil && p.rendered.HasDataKey(key)
 }
 
+// text returns the value of a Secret's or ConfigMap's key where it is known, and the object and node that hold it.
+func (p provision) text(key string) (text string, holder *objects.Object, at *doc.Node) {
+	if p.rendered == nil {
+		at = p.templates.Get(key)
+		return at.Str(), p.maker, at
+	}
+	if plain := p.rendered.Get("stringData", key); plain != nil {
+		return plain.Str(), p.rendered, plain
+	}
+	at = p.rendered.Get("data", key)
+	if p.rendered.Kind() == "Secret" {
+		return string(decodeBase64(at.Str())), p.rendered, at
+	}
+	return at.Str(), p.rendered, at
+}
+
 // keys returns the known keys, sorted.
 func (p provision) keys() []string {
 	var keys []string
@@ -105,7 +121,8 @@ func (p *providers) provide(id objects.ID) (provision, bool) {
 		return found, true
 	}
 	if declared, exists := p.facts.Existing.Find(id.Group, id.Kind, id.Namespace, id.Name); exists {
-		found.extra, found.open = slices.Concat(found.extra, declared.Keys), found.open || !made && declared.Keys == nil
+		found.extra = slices.Concat(found.extra, declared.Keys)
+		found.open = found.open || !made && declared.Keys == nil
 		return found, true
 	}
 	if made {

@@ -203,7 +203,9 @@ func (q quotaCheck) culprit(name corev1.ResourceName) (culprit quotaCharge, foun
 
 // roomToGrow finds pods that come on top of those that fit: an update's, a Job's, or an autoscaler's.
 func (q quotaCheck) roomToGrow(name corev1.ResourceName) {
-	hard, total, sure := q.hard[name], q.total(name, isAnyCharge), q.total(name, isSureCharge)
+	hard := q.hard[name]
+	total := q.total(name, isAnyCharge)
+	sure := q.total(name, isSureCharge)
 	for _, charge := range q.charges {
 		each := charge.each[name]
 		if charge.pod == nil || each.IsZero() {

@@ -101,14 +101,19 @@ func rolloutWithoutVolume(x *index, p *placement, w *workload, replicas int64) {
 	if len(x.ofKind("", "PersistentVolumeClaim")) == 0 {
 		return
 	}
-	cause, waiter, keeper := "maxUnavailable comes to 0", "an update's new pod", "the old one"
+	cause := "maxUnavailable comes to 0"
+	waiter := "an update's new pod"
+	keeper := "the old one"
 	fix := "set spec.strategy.type to Recreate, or use a StatefulSet"
 	if replicas > 1 {
-		cause, waiter, keeper = strconv.FormatInt(replicas, 10)+" replicas share it", "a second pod", "the first"
+		cause = strconv.FormatInt(replicas, 10) + " replicas share it"
+		waiter = "a second pod"
+		keeper = "the first"
 		fix = "give each pod a claim of its own with a StatefulSet's volumeClaimTemplates, or use ReadWriteMany"
 	}
 	for _, ref := range x.referencesOf(w.Object) {
-		claim, name := x.get(ref.To), ref.At
+		claim := x.get(ref.To)
+		name := ref.At
 		if claim == nil || ref.To.Kind != "PersistentVolumeClaim" {
 			continue
 		}
@@ -164,14 +169,16 @@ func drainDeadlock(x *index, scale scaling) {
 
 func drainOfBudget(x *index, scale scaling, budget *objects.Object, selected []*workload) {
 	var pods int64
-	when, more := "", "run more replicas"
+	when := ""
+	more := "run more replicas"
 	for _, w := range selected {
 		replicas, autoscaler := scale.least(w)
 		if w.Kind() == "DaemonSet" {
 			return // A drain leaves these, and their number is not known.
 		}
 		if autoscaler != nil {
-			when, more = fmt.Sprintf(" while autoscaler %s rests at its minimum", autoscaler.Name()), "raise the autoscaler's minReplicas"
+			when = fmt.Sprintf(" while autoscaler %s rests at its minimum", autoscaler.Name())
+			more = "raise the autoscaler's minReplicas"
 		}
 		pods += max(replicas, 0)
 	}
@@ -179,7 +186,8 @@ func drainOfBudget(x *index, scale scaling, budget *objects.Object, selected []*
 		return
 	}
 	const outcome = `a node drain would never finish ("Cannot evict pod as it would violate the pod's disruption budget")`
-	least, most := budget.Get("spec", "minAvailable"), budget.Get("spec", "maxUnavailable")
+	least := budget.Get("spec", "minAvailable")
+	most := budget.Get("spec", "maxUnavailable")
 	if needed, stated := rolloutShare(least, pods, true); stated && needed >= pods {
 		fix := "use maxUnavailable: 1 instead"
 		if least.Str() != "100%" {

@@ -92,7 +92,8 @@ func (s selectorCheck) splitService(a, b *workload) *objects.Object {
 
 // overlap is an error only where something acts on the wrong pods. Each controller keeps to those that it owns.
 func (s selectorCheck) overlap(w, other *workload, same bool) findings.Finding {
-	relation, outcome := "also matches the pods of", "kubectl logs and exec, and any Service, budget or autoscaler that uses it, would mix the two up"
+	relation := "also matches the pods of"
+	outcome := "kubectl logs and exec, and any Service, budget or autoscaler that uses it, would mix the two up"
 	if same {
 		relation = "is also the selector of"
 	}
@@ -178,7 +179,8 @@ func (s selectorCheck) selectsNothing(o *objects.Object, selector podSelector, o
 		}
 	}
 	if len(differs) == 0 {
-		has, wants = []string{"labels that fail the matchExpressions"}, []string{"the labels asked for"}
+		has = []string{"labels that fail the matchExpressions"}
+		wants = []string{"the labels asked for"}
 	}
 	finding.Message += fmt.Sprintf(" The nearest are those of the %s, which have %s.", meant.Blame(), strings.Join(has, " and "))
 	finding = finding.WithFixf("select that workload's labels, or put %s on its pod template", strings.Join(wants, " and "))
@@ -187,8 +189,9 @@ func (s selectorCheck) selectsNothing(o *objects.Object, selector podSelector, o
 
 // nearest returns the workload that a selector seems to be meant for, and the labels that it lacks.
 func (s selectorCheck) nearest(o *objects.Object, selector podSelector) (best *workload, differs []doc.Field) {
-	candidates, bestScore := s.pods.in(o.Namespace()), 0
-	for _, w := range candidates[:min(len(candidates), maxReferenceCandidates)] {
+	candidates := s.pods.in(o.Namespace())
+	bestScore := 0
+	for _, w := range candidates[:min(len(candidates), maxNearMissCandidates)] {
 		var lacks []doc.Field
 		score := 0
 		for _, wanted := range selector.Labels.Fields() {
@@ -208,7 +211,9 @@ func (s selectorCheck) nearest(o *objects.Object, selector podSelector) (best *w
 			score++
 		}
 		if score > bestScore {
-			best, differs, bestScore = w, lacks, score
+			best = w
+			differs = lacks
+			bestScore = score
 		}
 	}
 	return best, differs

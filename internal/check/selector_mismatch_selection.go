@@ -32,7 +32,7 @@ func (s selectorCheck) picksNothing(pool candidates, chosen selection) {
 	}
 	finding := chosen.from.Errorf(findings.SelectorMismatch, chosen.selector.at, "No %s that it looks at has these labels, so %s.", chosen.Kind.Kind, chosen.Outcome).AsWarning()
 	all := pool.all(chosen.Kind)
-	for _, o := range all[:min(len(all), maxReferenceCandidates)] {
+	for _, o := range all[:min(len(all), maxNearMissCandidates)] {
 		if chosen.selector.Labels.Len() > 0 && chosen.selector.matches(chosen.labelsOf(o)) {
 			s.report(finding.WithFixf("the %s has them: use one namespace for both, or have it look in namespace %s", o.Blame(), o.Namespace()))
 			return
@@ -52,7 +52,7 @@ func (s selectorCheck) picksNothing(pool candidates, chosen selection) {
 // nearest returns the candidate that a selector seems to be meant for, or nil.
 func (s selection) nearest(all []*objects.Object) (best *objects.Object) {
 	bestScore := 0
-	for _, o := range all[:min(len(all), maxReferenceCandidates)] {
+	for _, o := range all[:min(len(all), maxNearMissCandidates)] {
 		score := 0
 		if o.Namespace() == s.from.Namespace() && !s.EveryNamespace && (len(all) == 1 || o.Name() == s.from.Name()) {
 			score++

@@ -44,6 +44,9 @@ type selectablePods struct {
 	byObject func() map[*objects.Object]*workload
 }
 
+// workloadOf returns nil for an object that makes no pods.
+func (x *index) workloadOf(o *objects.Object) *workload { return x.selectable().byObject()[o] }
+
 func newSelectablePods(x *index) *selectablePods {
 	// The operator chooses the labels and ports of its pods.
 	all := slices.DeleteFunc(slices.Clone(x.allWorkloads()), (*workload).IsOperatorPod)

@@ -63,7 +63,7 @@ func (t *traffic) checkDialledPort(address podAddress, service *objects.Object) 
 	if number == 0 || ports.Len() == 0 || servicePortNamed(service, strconv.FormatInt(number, 10)) != nil {
 		return
 	}
-	fix := "use port " + strings.Join(referenceTexts(ports, "port"), " or ") + ", or add that port to the Service"
+	fix := "use port " + strings.Join(textsOfItems(ports, "port"), " or ") + ", or add that port to the Service"
 	for _, port := range ports.Items() {
 		if slices.ContainsFunc(t.endpointsOf(service, port), func(e podEndpoint) bool { return e.number == number }) {
 			fix = "use the Service's port " + port.Get("port").Text() + ", and not the pods' own"
@@ -76,7 +76,7 @@ func (t *traffic) checkDialledPort(address podAddress, service *objects.Object) 
 // checkMissingService speaks of a short name only if it is a near miss, since that may be no host at all.
 func (t *traffic) checkMissingService(w *workload, address podAddress, name serviceName) {
 	id := providedID("", "Service", name.namespace, name.name)
-	if maker, _ := t.runtimeMaker(reference{from: w.Object, to: id}); maker != nil || t.required(id, "") || len(t.ofKind(istioNetworking, "ServiceEntry")) > 0 {
+	if maker, _ := t.runtimeMaker(reference{from: w.Object, to: id}); maker != nil || t.required(id, "") || len(t.ofKind(istioGroup, "ServiceEntry")) > 0 {
 		return
 	}
 	if !name.qualified && address.source == fromFile && address.port == 0 {
@@ -108,7 +108,7 @@ func (t *traffic) meantService(w *workload, address podAddress, name serviceName
 	// A namespace that is not in sight may well have a Service of the same name.
 	elsewhere := name.qualified && name.namespace != "default" && t.servicesIn[name.namespace] == nil && t.find("", "Namespace", "", name.namespace) == nil
 	var near *objects.Object
-	for _, service := range all[:min(len(all), maxReferenceCandidates)] {
+	for _, service := range all[:min(len(all), maxNearMissCandidates)] {
 		if service.Name() == name.name && service.Namespace() != "" && (!elsewhere || service.Namespace() == w.Namespace()) && name.namespace != "" {
 			return service
 		}
@@ -120,7 +120,7 @@ func (t *traffic) meantService(w *workload, address podAddress, name serviceName
 		if slices.Contains(pods, w) && !name.qualified {
 			continue // A pod seldom dials itself, and an exporter is named after what it dials.
 		}
-		if referenceNear(name.name, []string{service.Name()}) != "" || isSameComponent(name.name, service.Name()) || slices.ContainsFunc(pods, func(behind *workload) bool { return behind.Name() == name.name }) {
+		if nearName(name.name, []string{service.Name()}) != "" || isSameComponent(name.name, service.Name()) || slices.ContainsFunc(pods, func(behind *workload) bool { return behind.Name() == name.name }) {
 			near = service
 		}
 	}

@@ -16,7 +16,7 @@ import (
 func (w *workload) maySupply(service *objects.Object) bool {
 	return slices.ContainsFunc(service.Get("spec", "ports").Items(), func(port *doc.Node) bool {
 		target := podPortOf(port)
-		if referenceIsPortName(target) {
+		if isPortName(target) {
 			return w.namesPort(target.Str())
 		}
 		return mentionsPort(w.pod.Get("containers"), target.Text()) || mentionsPort(w.pod.Get("initContainers"), target.Text())

@@ -55,15 +55,14 @@ func unresolvedAutoImage(x *index, w *workload) (reported bool) {
 
 // misplacedRequest finds a workload that asks for a proxy where no injector looks.
 func misplacedRequest(x *index, w *workload) {
-	annotations := w.annotations
 	ignored := func(at *doc.Node, injector mesh, fix string) {
 		x.report(w.Errorf(SidecarInjection, at, "%s's injector does not look here, so the pods would run without its proxy.", injector).WithFix(fix).AsWarning())
 	}
-	if at := cmp.Or(w.labels.Get(linkerdInject), w.Get("metadata", "annotations", linkerdInject)); at.Str() == "enabled" && annotations.Get(linkerdInject) == nil {
+	if at := cmp.Or(w.labels.Get(linkerdInject), w.Get("metadata", "annotations", linkerdInject)); at.Str() == "enabled" && w.annotations.Get(linkerdInject) == nil {
 		ignored(at, linkerd, "annotate the pod template with "+linkerdInject+": enabled")
 		return
 	}
-	at := cmp.Or(annotations.Get(istioInject), w.Get("metadata", "labels", istioInject), w.Get("metadata", "annotations", istioInject), w.labels.Get(istioInjection))
+	at := cmp.Or(w.annotations.Get(istioInject), w.Get("metadata", "labels", istioInject), w.Get("metadata", "annotations", istioInject), w.labels.Get(istioInjection))
 	// A namespace out of sight may ask for itself, and OpenShift Service Mesh 2 does read the annotation.
 	if (at.Str() == "true" || at.Str() == "enabled") && x.namespaceMetadata(w) != nil && x.istioRefusal(w) == "" && !x.facts.APIs["maistra.io/v1"] {
 		ignored(at, istio, "label the pod template with "+istioInject+`: "true"`)

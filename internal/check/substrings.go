@@ -19,3 +19,13 @@ func endsWithAny(text string, ends ...string) bool {
 func saysAny(n *doc.Node, parts ...string) bool {
 	return n.Any(func(value *doc.Node) bool { return containsAny(value.Str(), parts...) })
 }
+
+// textsOfItems returns one field of each item that has it.
+func textsOfItems(list *doc.Node, field string) (texts []string) {
+	for _, item := range list.Items() {
+		if text := item.Get(field).Text(); text != "" {
+			texts = append(texts, text)
+		}
+	}
+	return texts
+}

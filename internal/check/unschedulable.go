@@ -120,7 +120,8 @@ func unschedulableAnywhere(x *index, p *placement, w *workload, odds placementOd
 		verdict := p.judge(w, pool)
 		reasons = append(reasons, pool.name+" "+verdict.explain(pool))
 		if i == 0 || verdict.distance(pool) < closest.distance(closestPool) {
-			closest, closestPool = verdict, pool
+			closest = verdict
+			closestPool = pool
 		}
 	}
 	if w.Kind() == "DaemonSet" && closest.unmet.key == osNodeLabel {

@@ -92,7 +92,7 @@ func (t *traffic) checkTLSHosts(ingress *objects.Object) {
 	if len(secured) == 0 {
 		return
 	}
-	served := referenceTexts(ingress.Get("spec", "rules"), "host")
+	served := textsOfItems(ingress.Get("spec", "rules"), "host")
 	bare := slices.IndexFunc(served, func(host string) bool {
 		return !slices.ContainsFunc(secured, func(at *doc.Node) bool { return coversHost(at.Str(), host) || coversHost(host, at.Str()) })
 	})

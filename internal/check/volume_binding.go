@@ -162,7 +162,7 @@ type volumeMismatch struct {
 func volumeMisfit(volume *objects.Object, c claim, fallback *doc.Node) volumeMismatch {
 	spec := volume.Get("spec")
 	modes := spec.Get("accessModes").Strs()
-	class := referenceClassOf(volume.Root).Str()
+	class := storageClassOf(volume.Root).Str()
 	mode := cmp.Or(spec.Get("volumeMode").Str(), "Filesystem")
 	wantedMode := cmp.Or(c.spec.Get("volumeMode").Str(), "Filesystem")
 	lacksMode := slices.ContainsFunc(c.spec.Get("accessModes").Strs(), func(wanted string) bool { return !slices.Contains(modes, wanted) })

@@ -42,7 +42,7 @@ func newStaticVolumes(x *index) staticVolumes {
 		if name := volume.Get("spec", "claimRef", "name").Str(); name != "" {
 			v.byClaim[name] = append(v.byClaim[name], volume)
 		} else {
-			class := referenceClassOf(volume.Root).Str()
+			class := storageClassOf(volume.Root).Str()
 			v.byClass[class] = append(v.byClass[class], volume)
 		}
 	}

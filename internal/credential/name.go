@@ -143,7 +143,8 @@ func isLiteral(value string) bool {
 // looksRandom reports whether value has a long run of mixed letters and digits, which a name seldom has.
 func looksRandom(value string) bool {
 	for run := range strings.FieldsFuncSeq(value, func(r rune) bool { return r == '-' || r == '_' || r == '.' }) {
-		hasDigit, mixedCase := strings.ContainsAny(run, "0123456789"), run != strings.ToLower(run)
+		hasDigit := strings.ContainsAny(run, "0123456789")
+		mixedCase := run != strings.ToLower(run)
 		// Ten lower-case characters are the hash that a generator adds to a Secret's name.
 		if hasDigit && strings.Trim(run, "0123456789") != "" && (len(run) >= 12 || len(run) >= 8 && mixedCase) {
 			return true

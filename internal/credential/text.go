@@ -80,7 +80,8 @@ func settingIn(line string) match {
 		return match{}
 	}
 	for i := range len(line) {
-		before, after := line[:i], line[i+1:]
+		before := line[:i]
+		after := line[i+1:]
 		var name string
 		switch line[i] {
 		case ':', '=':

@@ -70,7 +70,8 @@ func (d *definition) oneOf(value *doc.Node, key string, allowed ...string) {
 }
 
 func (d *definition) identity(crd *objects.Object) {
-	group, plural := crd.Get("spec", "group").Str(), crd.Get("spec", "names", "plural").Str()
+	group := crd.Get("spec", "group").Str()
+	plural := crd.Get("spec", "names", "plural").Str()
 	if want := plural + "." + group; isGroup(group) && isLabel(plural) && crd.Name() != want {
 		d.refuse(crd.Get("metadata", "name"), "name it "+want, "The name is not the plural and the group joined by a dot")
 	}
@@ -192,7 +193,8 @@ func (d *definition) conversion(conversion *doc.Node) {
 	if !conversion.IsSet() {
 		return
 	}
-	strategy, webhook := conversion.Get("strategy"), conversion.Get("webhook")
+	strategy := conversion.Get("strategy")
+	webhook := conversion.Get("webhook")
 	d.oneOf(strategy, "strategy", "None", "Webhook")
 	if strategy.Str() == "None" && (webhook.Get("clientConfig").IsSet() || webhook.Get("conversionReviewVersions").Len() > 0) {
 		d.refuse(webhook, "set strategy: Webhook, or remove webhook", "A webhook is set but the strategy is None")

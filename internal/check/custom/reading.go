@@ -99,9 +99,11 @@ func (r *reading) refused(errs []error) {
 
 // choice words the commonest use of oneOf and anyOf, a choice between fields, and reports whether that was the error.
 func (r *reading) choice(at place, text string) bool {
-	keyword, amount := "oneOf", "exactly"
+	keyword := "oneOf"
+	amount := "exactly"
 	if strings.Contains(text, "(anyOf)") {
-		keyword, amount = "anyOf", "at least"
+		keyword = "anyOf"
+		amount = "at least"
 	} else if !strings.Contains(text, "(oneOf)") {
 		return false
 	}
@@ -134,7 +136,8 @@ func (r *reading) invalid(err *openapi.Validation) {
 	at, rest := r.top.follow(err.Name)
 	if err.Code() == openapi.RequiredFailCode {
 		if rest == "" && at.parent != nil { // It is null.
-			at, rest = *at.parent, at.key
+			rest = at.key
+			at = *at.parent
 		}
 		if !slices.Contains(r.explained, absence{at.node, rest}) {
 			r.mistakes = append(r.mistakes, mistake{
@@ -207,10 +210,12 @@ func (p place) follow(path string) (end place, rest string) {
 	if path == "" || path == "<nil>" {
 		return p, ""
 	}
-	end, rest = p, path
+	end = p
+	rest = path
 	try := func(next place, after string) {
 		if next, left := next.follow(after); len(left) < len(rest) {
-			end, rest = next, left
+			end = next
+			rest = left
 		}
 	}
 	if index, after, found := strings.Cut(strings.TrimPrefix(path, "["), "]"); found {

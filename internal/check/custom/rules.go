@@ -52,7 +52,9 @@ func compileRules(source *doc.Node, resource bool) (c compilation) {
 			environment.MustBaseEnvSet(environment.DefaultCompatibilityVersion()), cel.StoredExpressionsEnvLoader())
 	}
 	for i := range c.results {
-		c.results[i].Program, c.results[i].MessageExpression = nil, nil // They are large, and never run.
+		// They are large, and never run.
+		c.results[i].Program = nil
+		c.results[i].MessageExpression = nil
 	}
 	return c
 }

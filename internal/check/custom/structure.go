@@ -206,7 +206,8 @@ func defaultMistakes(schema *doc.Node) []mistake {
 func (d *definition) keywordTypes(schema *doc.Node) bool {
 	before := len(d.mistakes)
 	for _, f := range schema.Fields() {
-		want, got := keywordKind(f.Key), f.Value.Kind()
+		want := keywordKind(f.Key)
+		got := f.Value.Kind()
 		if want != doc.Absent && f.Value.IsSet() && got != want && (want != doc.FloatKind || got != doc.IntKind) {
 			d.refuse(f.Value, "write "+want.String(), f.Key+" must be "+want.String()+" but is "+got.String())
 		}

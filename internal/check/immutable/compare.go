@@ -35,12 +35,14 @@ func (c *comparison) get(field string) (before, after *doc.Node) {
 // edit changes a field in both versions.
 func (c *comparison) edit(field string, edit func(*doc.Node) *doc.Node) {
 	keys := keysOf(field)
-	c.before, c.after = c.before.Update(edit, keys...), c.after.Update(edit, keys...)
+	c.before = c.before.Update(edit, keys...)
+	c.after = c.after.Update(edit, keys...)
 }
 
 // fill gives a field its default in both versions.
 func (c *comparison) fill(field string, value *doc.Node) {
-	c.before, c.after = defaults.Fill(c.before, field, value), defaults.Fill(c.after, field, value)
+	c.before = defaults.Fill(c.before, field, value)
+	c.after = defaults.Fill(c.after, field, value)
 }
 
 // allow hides any change to some fields.

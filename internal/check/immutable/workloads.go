@@ -70,7 +70,8 @@ func job(c *comparison) {
 }
 
 func jobCompletions(c *comparison) {
-	before, after := c.before.Get("spec"), c.after.Get("spec")
+	before := c.before.Get("spec")
+	after := c.after.Get("spec")
 	// The default is 1 only for a Job that is created with neither field.
 	if !before.Get("completions").IsSet() && !before.Get("parallelism").IsSet() {
 		c.fill("spec.completions", doc.Int(1))

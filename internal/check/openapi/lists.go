@@ -57,7 +57,8 @@ func keyOf(item *doc.Node, key string) string {
 }
 
 func (w *walker) duplicate(path doc.Path, s *shape, first, second *doc.Node) {
-	identity, fix := fmt.Sprintf("%q", second.Text()), "remove one of them"
+	identity := fmt.Sprintf("%q", second.Text())
+	fix := "remove one of them"
 	if !s.set {
 		parts := make([]string, len(s.keys))
 		for i, key := range s.keys {

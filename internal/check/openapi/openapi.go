@@ -134,10 +134,12 @@ func load(minor int) *Schema {
 		s.definitions[name] = &shape{form: structForm, name: name, fields: make(map[string]*shape, len(definition))}
 	}
 	for name, definition := range source.Definitions {
-		owner, typesOnly := s.definitions[name], isGated(name, minor)
+		owner := s.definitions[name]
+		typesOnly := isGated(name, minor)
 		for key, field := range definition {
 			if typesOnly {
-				field.Enum, field.Required = nil, false
+				field.Enum = nil
+				field.Required = false
 			}
 			owner.fields[key] = s.shapeOf(field)
 			if field.Required && !slices.Contains(notRequired[name], key) {

@@ -71,7 +71,8 @@ func (w *walker) tooBig(value int64, s *shape) {
 
 func (w *walker) unknownValue(value string, s *shape) {
 	choices := slices.DeleteFunc(slices.Clone(s.enum), func(choice string) bool { return choice == "" })
-	message, fix := fmt.Sprintf("%q is not a value that %s takes, so %s.", value, w.subject(), refused), text.Fix(value, choices)
+	message := fmt.Sprintf("%q is not a value that %s takes, so %s.", value, w.subject(), refused)
+	fix := text.Fix(value, choices)
 	if minor, found := w.laterMinor(func(later *shape) bool { return slices.Contains(later.enum, value) }); found {
 		fix = fmt.Sprintf("it was added in Kubernetes 1.%d: upgrade the cluster, or use one of %s", minor, strings.Join(choices, ", "))
 	}

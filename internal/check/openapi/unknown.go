@@ -122,7 +122,8 @@ func (w *walker) placesNearby() []place {
 func (p place) below(key string) place {
 	child := place{shape: p.shape.fields[key], path: strings.TrimPrefix(p.path+"."+key, ".")}
 	if child.shape.form == listForm {
-		child.shape, child.path = child.shape.element, child.path+"[]"
+		child.shape = child.shape.element
+		child.path = child.path + "[]"
 	}
 	return child
 }

@@ -47,7 +47,8 @@ func (s *Schema) walk(start step, parents ...step) []Problem {
 		w = &walker{schema: s}
 	}
 	defer s.walkers.Put(w)
-	w.trail, w.problems = append(w.trail[:0], parents...), nil
+	w.trail = append(w.trail[:0], parents...)
+	w.problems = nil
 	w.visit(start)
 	return w.problems
 }

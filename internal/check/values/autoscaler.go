@@ -20,7 +20,8 @@ func (v *validator) autoscaler(root *doc.Node) {
 		(strings.Count(version, "/") != 1 || version[0] == '/') {
 		v.refuseField(target, "apiVersion", "The target's `apiVersion` must be a group and a version", "set it, such as apps/v1")
 	}
-	least, most := spec.Get("minReplicas"), spec.Get("maxReplicas")
+	least := spec.Get("minReplicas")
+	most := spec.Get("maxReplicas")
 	floor := int64(1)
 	if metrics := spec.Get("metrics"); metrics.Find("type", "Object") != nil || metrics.Find("type", "External") != nil {
 		floor = 0

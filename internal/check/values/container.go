@@ -13,7 +13,8 @@ var (
 )
 
 func (v *validator) containers(p pod) {
-	main, inits := p.spec.Get("containers"), p.spec.Get("initContainers")
+	main := p.spec.Get("containers")
+	inits := p.spec.Get("initContainers")
 	v.unique(main, "name")
 	v.unique(inits, "name")
 	v.hostPorts(p, main.Items())
@@ -23,7 +24,8 @@ func (v *validator) containers(p pod) {
 			v.forbidden(c.Get("restartPolicy"), "on a container that is not an init container, before Kubernetes 1.35")
 		}
 		for _, port := range c.Get("ports").Items() {
-			host, own := port.Get("hostPort").IntOr(0), port.Get("containerPort").IntOr(0)
+			host := port.Get("hostPort").IntOr(0)
+			own := port.Get("containerPort").IntOr(0)
 			if host != 0 && own != 0 && host != own && p.spec.Get("hostNetwork").IsTrue() {
 				v.refuse(port.Get("hostPort"), fmt.Sprintf("With `hostNetwork`, `hostPort` must equal `containerPort`, but they are %d and %d", host, own),
 					"remove `hostPort`")
@@ -126,7 +128,8 @@ func (v *validator) hook(p pod, hook *doc.Node) {
 	}
 	v.handler(hook, "exec", "httpGet", "tcpSocket", "sleep")
 	sleep := hook.Get("sleep")
-	seconds, grace := sleep.Get("seconds"), p.spec.Get("terminationGracePeriodSeconds").IntOr(30)
+	seconds := sleep.Get("seconds")
+	grace := p.spec.Get("terminationGracePeriodSeconds").IntOr(30)
 	switch {
 	case !sleep.IsSet():
 	case v.minor < 30:

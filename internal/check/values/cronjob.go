@@ -120,7 +120,8 @@ func (f cronField) allows(term string) bool {
 	if !isRange {
 		to = from
 	}
-	low, high := f.number(from), f.number(to)
+	low := f.number(from)
+	high := f.number(to)
 	return f.low <= low && low <= high && high <= f.high
 }
 

@@ -24,7 +24,8 @@ func (v *validator) ingress(root *doc.Node) {
 	if v.required(root, "spec") && blank(spec.Get("rules")) && blank(spec.Get("defaultBackend")) {
 		v.refuse(spec, "The Ingress has neither `rules` nor a `defaultBackend`", "add one of them")
 	}
-	class, annotated := spec.Get("ingressClassName"), root.Get("metadata", "annotations", "kubernetes.io/ingress.class")
+	class := spec.Get("ingressClassName")
+	annotated := root.Get("metadata", "annotations", "kubernetes.io/ingress.class")
 	if v.text(class, dnsSubdomain) && class.IsSet() && annotated.IsSet() && !class.Equal(annotated) {
 		v.refuse(annotated, "The annotation names a different class from `ingressClassName`", "remove the annotation")
 	}

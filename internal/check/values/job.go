@@ -19,7 +19,8 @@ var (
 )
 
 func (v *validator) job(root *doc.Node) {
-	spec, name := root.Get("spec"), root.Get("metadata", "name")
+	spec := root.Get("spec")
+	name := root.Get("metadata", "name")
 	v.required(root, "spec")
 	if spec.Get("manualSelector").IsTrue() {
 		v.required(spec, "selector")
@@ -110,7 +111,8 @@ func (v *validator) indexedJob(spec *doc.Node, completionsDefault bool) {
 	v.required(policy, "rules")
 	v.atMostItems(policy.Get("rules"), 20)
 	for _, rule := range policy.Get("rules").Items() {
-		indexes, most := rule.Get("succeededIndexes"), completions
+		indexes := rule.Get("succeededIndexes")
+		most := completions
 		if !indexes.IsSet() {
 			v.required(rule, "succeededCount")
 		} else if count, ok := countIndexes(indexes.Str(), completions); ok {
@@ -139,7 +141,8 @@ func countIndexes(list string, completions int64) (count int64, ok bool) {
 		if lowErr != nil || highErr != nil || low <= last || isRange && high <= low || high >= completions {
 			return 0, false
 		}
-		count, last = count+high-low+1, high
+		count = count + high - low + 1
+		last = high
 	}
 	return count, true
 }

@@ -9,7 +9,8 @@ import (
 )
 
 func (v *validator) mounts(p pod, container *doc.Node) {
-	mounts, devices := container.Get("volumeMounts"), container.Get("volumeDevices")
+	mounts := container.Get("volumeMounts")
+	devices := container.Get("volumeDevices")
 	v.unique(mounts, "mountPath")
 	for _, mount := range mounts.Items() {
 		v.required(mount, "name", "mountPath")

@@ -138,7 +138,8 @@ func (v *validator) limitRange(root *doc.Node) {
 	limits := root.Get("spec", "limits")
 	v.unique(limits, "type")
 	for _, limit := range limits.Items() {
-		kind, name := limit.Get("type"), storageResource
+		kind := limit.Get("type")
+		name := storageResource
 		if v.requiredText(limit, "type", qualifiedName) && !strings.Contains(kind.Str(), "/") {
 			v.oneOf(kind, "Pod", "Container", "PersistentVolumeClaim")
 		}

@@ -38,7 +38,9 @@ func (v *validator) policyPort(port *doc.Node) {
 }
 
 func (v *validator) policyPeer(peer *doc.Node) {
-	pods, namespaces, block := peer.Get("podSelector"), peer.Get("namespaceSelector"), peer.Get("ipBlock")
+	pods := peer.Get("podSelector")
+	namespaces := peer.Get("namespaceSelector")
+	block := peer.Get("ipBlock")
 	v.selector(pods)
 	v.selector(namespaces)
 	switch selects := pods.IsSet() || namespaces.IsSet(); {

@@ -34,7 +34,9 @@ func (v *validator) scheduling(spec *doc.Node) {
 
 func (v *validator) tolerations(list *doc.Node) {
 	for _, toleration := range list.Items() {
-		key, operator, effect := toleration.Get("key"), toleration.Get("operator"), toleration.Get("effect")
+		key := toleration.Get("key")
+		operator := toleration.Get("operator")
+		effect := toleration.Get("effect")
 		v.optionalText(key, qualifiedName)
 		switch operator.Str() {
 		case "Exists":
@@ -123,7 +125,8 @@ func (v *validator) topologySpread(constraints []*doc.Node) {
 	for i, c := range constraints {
 		v.required(c, "maxSkew", "topologyKey", "whenUnsatisfiable")
 		v.atLeast(c.Get("maxSkew"), 1)
-		key, when := c.Get("topologyKey"), c.Get("whenUnsatisfiable")
+		key := c.Get("topologyKey")
+		when := c.Get("whenUnsatisfiable")
 		v.oneOf(when, "DoNotSchedule", "ScheduleAnyway")
 		if v.atLeast(c.Get("minDomains"), 1) && when.Str() == "ScheduleAnyway" {
 			v.forbidden(c.Get("minDomains"), "unless `whenUnsatisfiable` is DoNotSchedule")

@@ -67,7 +67,8 @@ func (v *validator) podDNS(spec *doc.Node) {
 		v.requiredText(alias, "ip", ipAddress)
 		v.eachText(alias.Get("hostnames"), dnsSubdomain)
 	}
-	policy, config := spec.Get("dnsPolicy"), spec.Get("dnsConfig")
+	policy := spec.Get("dnsPolicy")
+	config := spec.Get("dnsConfig")
 	v.oneOf(policy, "ClusterFirst", "ClusterFirstWithHostNet", "Default", "None")
 	if policy.Str() == "None" && blank(config.Get("nameservers")) {
 		v.refuse(policy, "`dnsPolicy` is None, but `dnsConfig` has no name server", "set `dnsConfig.nameservers`, or remove `dnsPolicy`")
@@ -77,7 +78,8 @@ func (v *validator) podDNS(spec *doc.Node) {
 	}
 	v.atMostItems(config.Get("nameservers"), 3)
 	v.eachText(config.Get("nameservers"), ipAddress)
-	searches, domain := config.Get("searches"), searchDomain
+	searches := config.Get("searches")
+	domain := searchDomain
 	if v.minor >= 33 {
 		domain = relaxedSearchDomain
 	}
@@ -94,7 +96,8 @@ func (v *validator) podDNS(spec *doc.Node) {
 // podAnnotations checks the annotations that the server reads, on a pod or its template.
 func (v *validator) podAnnotations(template *doc.Node) {
 	for _, annotation := range template.Get("metadata", "annotations").Fields() {
-		n, value := annotation.Value, annotation.Value.Str()
+		n := annotation.Value
+		value := annotation.Value.Str()
 		switch prefix, name, _ := strings.Cut(annotation.Key, "/"); {
 		case n.Kind() != doc.StringKind:
 		case annotation.Key == "controller.kubernetes.io/pod-deletion-cost":
@@ -124,7 +127,8 @@ func (v *validator) podAnnotations(template *doc.Node) {
 
 // sameProfile refuses an old annotation that contradicts the field which replaced it.
 func (v *validator) sameProfile(annotation, profile *doc.Node) {
-	name, value := objects.ProfileName(profile), annotation.Str()
+	name := objects.ProfileName(profile)
+	value := annotation.Str()
 	same := value == name || name == "runtime/default" && value == "docker/default"
 	if name != "" && !same {
 		v.withOutcome("The API server would refuse the pod.", func() {

@@ -80,7 +80,8 @@ func (v *validator) coversRequests(spec, amounts *doc.Node) {
 }
 
 func (v *validator) requestsAndLimits(resources *doc.Node) {
-	limits, requests := resources.Get("limits"), resources.Get("requests")
+	limits := resources.Get("limits")
+	requests := resources.Get("requests")
 	for _, f := range limits.Fields() {
 		limit, ok := v.amount(f, resources)
 		if !ok || v.tinyLimit(f, limit) {

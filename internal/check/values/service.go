@@ -12,8 +12,9 @@ import (
 )
 
 const (
-	firstNodePort, lastNodePort = 30000, 32767
-	unlessLoadBalancer          = "unless `type` is LoadBalancer"
+	firstNodePort      = 30000
+	lastNodePort       = 32767
+	unlessLoadBalancer = "unless `type` is LoadBalancer"
 )
 
 var externalName = &format{dnsSubdomain.what, "a host name in lower case, with no scheme, port or path", 254, isHostName}
@@ -52,14 +53,17 @@ func (v *validator) service(root *doc.Node) {
 	v.serviceTraffic(spec, kind)
 	annotations := root.Get("metadata", "annotations")
 	v.loadBalancer(spec, kind, annotations.Get("service.beta.kubernetes.io/load-balancer-source-ranges"))
-	mode, hints := annotations.Get("service.kubernetes.io/topology-mode"), annotations.Get("service.kubernetes.io/topology-aware-hints")
+	mode := annotations.Get("service.kubernetes.io/topology-mode")
+	hints := annotations.Get("service.kubernetes.io/topology-aware-hints")
 	if mode.IsSet() && hints.IsSet() && !mode.Equal(hints) {
 		v.refuse(hints, "The annotations topology-mode and topology-aware-hints differ", "remove topology-aware-hints, the older of the two")
 	}
 }
 
 func (v *validator) clusterIPs(spec *doc.Node, kind string) {
-	first, all, families := spec.Get("clusterIP"), spec.Get("clusterIPs"), spec.Get("ipFamilies")
+	first := spec.Get("clusterIP")
+	all := spec.Get("clusterIPs")
+	families := spec.Get("ipFamilies")
 	switch {
 	case first.Str() != "None":
 		v.required(spec, "ports")
@@ -118,7 +122,8 @@ func (v *validator) servicePorts(ports *doc.Node, kind string) {
 		if target := port.Get("targetPort"); !blank(target) && target.IntOr(1) != 0 {
 			v.portOrName(target)
 		}
-		number, node := port.Get("port"), port.Get("nodePort")
+		number := port.Get("port")
+		node := port.Get("nodePort")
 		earlier := ports.Items()[:i]
 		if slices.ContainsFunc(earlier, func(p *doc.Node) bool { return p.Get("port").Equal(number) && protocolOf(p) == protocolOf(port) }) {
 			v.refuse(number, "Port "+number.Text()+"/"+protocolOf(port)+" is listed twice", "remove or change one of the two")

@@ -34,7 +34,8 @@ func (v *validator) claimSpec(spec *doc.Node) {
 		v.refuseField(spec, "resources", "The claim does not say how much storage it needs", "set `resources.requests.storage`, such as 1Gi")
 	}
 	v.positiveQuantity(size, "use an amount such as 1Gi")
-	source, reference := spec.Get("dataSource"), spec.Get("dataSourceRef")
+	source := spec.Get("dataSource")
+	reference := spec.Get("dataSourceRef")
 	if !blank(reference.Get("namespace")) {
 		return // Whether the server even keeps this depends on a feature gate.
 	}

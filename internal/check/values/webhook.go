@@ -113,7 +113,8 @@ func (v *validator) apiService(root *doc.Node) {
 	if !v.required(root, "spec") {
 		return
 	}
-	group, version := spec.Get("group"), spec.Get("version")
+	group := spec.Get("group")
+	version := spec.Get("version")
 	named := v.requiredText(spec, "version", dns1035Label)
 	if version.Str() != "v1" || !blank(group) {
 		named = v.requiredText(spec, "group", dnsSubdomain) && named
@@ -123,7 +124,8 @@ func (v *validator) apiService(root *doc.Node) {
 	}
 	v.between(spec.Get("groupPriorityMinimum"), 1, 20000)
 	v.between(spec.Get("versionPriority"), 1, 1000)
-	service, insecure := spec.Get("service"), spec.Get("insecureSkipTLSVerify")
+	service := spec.Get("service")
+	insecure := spec.Get("insecureSkipTLSVerify")
 	v.required(service, "name", "namespace")
 	v.port(service.Get("port"))
 	switch {

@@ -62,7 +62,8 @@ func (v *validator) controller(root *doc.Node) *doc.Node {
 
 func (v *validator) replicationController(root *doc.Node) {
 	spec := v.controller(root)
-	selector, template := spec.Get("selector"), spec.Get("template")
+	selector := spec.Get("selector")
+	template := spec.Get("template")
 	if template.IsSet() && selector.Len() == 0 && template.Get("metadata", "labels").Len() == 0 {
 		v.refuseField(spec, "selector", "There is no selector, and the pod template has no labels to make one from", "give the pod template labels")
 	}
@@ -80,7 +81,8 @@ func (v *validator) deployment(root *doc.Node) {
 	v.replicaSet(root)
 	spec := root.Get("spec")
 	v.atLeast(spec.Get("revisionHistoryLimit"), 0)
-	deadline, ready := spec.Get("progressDeadlineSeconds"), spec.Get("minReadySeconds").IntOr(0)
+	deadline := spec.Get("progressDeadlineSeconds")
+	ready := spec.Get("minReadySeconds").IntOr(0)
 	if seconds := deadline.IntOr(600); v.atLeast(deadline, 0) && seconds <= ready {
 		v.refuseField(spec, "progressDeadlineSeconds",
 			fmt.Sprintf("`progressDeadlineSeconds` is %d, but must be more than `minReadySeconds`, which is %d", seconds, ready),

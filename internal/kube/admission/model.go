@@ -59,7 +59,8 @@ func New(facts *cluster.Facts, all []*objects.Object) *Model {
 		}
 	}
 	if facts.HasSCCs() {
-		m.sccs, m.access = readSCCs(all, facts.Minor()), rbac.New(all)
+		m.sccs = readSCCs(all, facts.Minor())
+		m.access = rbac.New(all)
 	}
 	return m
 }

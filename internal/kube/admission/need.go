@@ -78,7 +78,9 @@ func mayStartAsRoot(pod *doc.Node) bool {
 // Their pods must meet the baseline level.
 func TailorSCC(account rbac.Account, workloads []*objects.Object, root bool) *doc.Node {
 	base := findSCC(defaultSCCs(), anyUIDSCC)
-	users, seLinux, volumes := mustRunAsRange, mustRunAs, base.Get("volumes").Strs()
+	users := mustRunAsRange
+	seLinux := mustRunAs
+	volumes := base.Get("volumes").Strs()
 	var capabilities, sysctls []string
 	profiles := []string{"runtime/default"}
 	for _, o := range workloads {

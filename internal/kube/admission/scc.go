@@ -107,7 +107,8 @@ func (m *Model) chooseSCC(o *objects.Object) (chosen *scc, admitted bool) {
 
 // firstSCC returns the first SCC open to o's account that admits its pods, or nil.
 func (m *Model) firstSCC(o *objects.Object) *scc {
-	account, pinned := rbac.AccountOf(o), requiredSCC(o)
+	account := rbac.AccountOf(o)
+	pinned := requiredSCC(o)
 	for _, s := range m.sccs {
 		if (pinned == "" || pinned == s.name) && m.mayUse(account, s) == rbac.Yes && len(m.refusals(s, o)) == 0 {
 			return s
@@ -128,7 +129,8 @@ func (m *Model) refusedBySCCs(o *objects.Object) (finding findings.Finding, refu
 	if m.typed(o, nil) == nil {
 		return finding, false
 	}
-	account, pinned := rbac.AccountOf(o), requiredSCC(o)
+	account := rbac.AccountOf(o)
+	pinned := requiredSCC(o)
 	var closest, unseen string
 	var reasons Reasons
 	for _, s := range m.sccs {
@@ -147,7 +149,8 @@ func (m *Model) refusedBySCCs(o *objects.Object) (finding findings.Finding, refu
 			unseen = "That depends on what the cluster allocates to the namespace."
 		}
 		if answer == rbac.Yes && (closest == "" || len(refusals) < len(reasons)) {
-			closest, reasons = s.name, refusals
+			closest = s.name
+			reasons = refusals
 		}
 	}
 	if closest == "" {

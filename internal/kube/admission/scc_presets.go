@@ -85,7 +85,8 @@ func sccsOfRelease(minor int) []*scc {
 
 // inUserNamespace makes an SCC require a user namespace, and allow every id in it from first on.
 func inUserNamespace(n *doc.Node, first int64) *doc.Node {
-	low, high := doc.Int(first), doc.Int(65534)
+	low := doc.Int(first)
+	high := doc.Int(65534)
 	groups := strategy(mustRunAs).Set(doc.List(doc.Map(doc.F("min", low), doc.F("max", high))), "ranges")
 	return n.Set(doc.String("RequirePodLevel"), "userNamespaceLevel").
 		Set(strategy(mustRunAsRange).Set(low, "uidRangeMin").Set(high, "uidRangeMax"), "runAsUser").

@@ -56,7 +56,8 @@ func (r *review) add(at *doc.Node, unsure bool, format string, args ...any) {
 }
 
 func (r *review) container(container *doc.Node) {
-	name, context := container.Get("name").Str(), container.Get("securityContext")
+	name := container.Get("name").Str()
+	context := container.Get("securityContext")
 	if n := context.Get("privileged"); n.IsTrue() && !r.scc.Get("allowPrivilegedContainer").IsTrue() {
 		r.refuse(n, "container %q may not be privileged", name)
 	}
@@ -86,7 +87,8 @@ func (r *review) container(container *doc.Node) {
 }
 
 func (r *review) user(container *doc.Node) {
-	user, options := objects.EffectiveSecurity(r.pod, container, "runAsUser"), r.scc.Get("runAsUser")
+	user := objects.EffectiveSecurity(r.pod, container, "runAsUser")
+	options := r.scc.Get("runAsUser")
 	uid, fixed := user.Int()
 	switch r.scc.strategy("runAsUser") {
 	case mustRunAsNonRoot:

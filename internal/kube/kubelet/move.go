@@ -90,7 +90,8 @@ func (m mover) moveInside(mounts *doc.Node, name string) string {
 	var below string
 	for _, candidate := range mounts.Items() {
 		if rest, within := CutDir(name, candidate.Get("mountPath").Str()); within && (mount == nil || len(rest) < len(below)) {
-			mount, below = candidate, rest
+			mount = candidate
+			below = rest
 		}
 	}
 	if mount == nil || m.mirrors(mount) {
@@ -113,7 +114,8 @@ func registrationPath(container *doc.Node) string {
 	for i, word := range words {
 		value, found := strings.CutPrefix(word, registrationFlag+"=")
 		if word == registrationFlag && i+1 < len(words) {
-			value, found = words[i+1], true
+			value = words[i+1]
+			found = true
 		}
 		if !found {
 			continue

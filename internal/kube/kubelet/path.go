@@ -36,7 +36,8 @@ func Split(path string, roots ...string) (split Path, found bool) {
 	for _, candidates := range [][]string{knownDirs, roots} {
 		for _, root := range candidates {
 			if rest, within := CutDir(path, root); within && len(root) > len(split.Root) {
-				split, found = Path{root, rest}, true
+				split = Path{root, rest}
+				found = true
 			}
 		}
 	}

@@ -56,7 +56,8 @@ func inferFromSettings(container *doc.Node, add func(ImageUse)) {
 		for _, word := range list.Items() {
 			flag, value, joined := strings.Cut(word.Str(), "=")
 			if !joined {
-				flag, value = previous, word.Str()
+				flag = previous
+				value = word.Str()
 			}
 			if strings.HasPrefix(flag, "-") {
 				add(ImageUse{Node: word, Image: value, Inferred: true, Labelled: saysImage(flag)})

@@ -60,7 +60,8 @@ func blameDuplicate(candidates []*Object, duplicate yamlio.Duplicate) findings.F
 	finding.Rule = findings.Schema
 	for _, o := range candidates {
 		if path, found := o.Root.PathTo(duplicate.Kept); found {
-			finding.Object, finding.Field = o.Blame(), path.String()
+			finding.Object = o.Blame()
+			finding.Field = path.String()
 			finding.Sensitive = o.Is("", "Secret")
 		}
 	}

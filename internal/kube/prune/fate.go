@@ -22,7 +22,8 @@ const (
 // FateOf reads o's no-prune annotations, given the agent that o's release has sync objects for, or "".
 // Sluice writes that agent's annotation itself, so only both annotations together show that the author wants o kept.
 func FateOf(o *objects.Object, syncedBy agent.Agent) Fate {
-	flux, argo := agent.Flux.Traits().NoPrune.IsOn(o), agent.ArgoCD.Traits().NoPrune.IsOn(o)
+	flux := agent.Flux.Traits().NoPrune.IsOn(o)
+	argo := agent.ArgoCD.Traits().NoPrune.IsOn(o)
 	switch {
 	case flux && argo, syncedBy == "" && (flux || argo):
 		return HandedOver
@@ -34,7 +35,8 @@ func FateOf(o *objects.Object, syncedBy agent.Agent) Fate {
 
 // HandOverAdvice says how to stop managing an object without deleting it.
 func HandOverAdvice(syncedBy agent.Agent) string {
-	flux, argo := agent.Flux.Traits().NoPrune, agent.ArgoCD.Traits().NoPrune
+	flux := agent.Flux.Traits().NoPrune
+	argo := agent.ArgoCD.Traits().NoPrune
 	if syncedBy == "" {
 		return fmt.Sprintf("to leave it on the cluster, first release it annotated `%s` (Flux) or `%s` (Argo CD)", flux, argo)
 	}

@@ -70,7 +70,9 @@ func fromModule(ctx context.Context, version string, previous *stored.Schema) (*
 
 func download(ctx context.Context, module string) (dir string, err error) {
 	cmd := exec.CommandContext(ctx, "go", "mod", "download", "-json", module)
-	cmd.Dir, cmd.Stderr = os.TempDir(), os.Stderr // Outside this module, so that go.sum stays as it is.
+	// Outside this module, so that go.sum stays as it is.
+	cmd.Dir = os.TempDir()
+	cmd.Stderr = os.Stderr
 	out, err := cmd.Output()
 	if err != nil {
 		return "", fmt.Errorf("downloading %s: %w\n%s", module, err, out)
@@ -104,15 +106,18 @@ func (m module) definition(t goType, previous stored.Definition) stored.Definiti
 		case key == "" && len(source.Names) == 0:
 			maps.Copy(definition, m.definition(m.types[typ], previous))
 		case key != "" && key != "-":
-			markers, before := markersOf(source.Doc), previous[key]
+			markers := markersOf(source.Doc)
+			before := previous[key]
 			optional := markers.has("optional") || strings.Contains(options, "omitempty") && !markers.has("required")
 			field := stored.Field{Type: typ, Required: before.Required && !optional}
 			if before.Enum != nil && values != nil {
 				field.Enum = slices.Compact(slices.Sorted(slices.Values(slices.Concat(before.Enum, values))))
 			}
 			if strings.HasPrefix(typ, stored.ListOf) {
-				field.Keys, field.Set = markers["listMapKey"], slices.Contains(markers["listType"], "set")
-				field.Merges, field.MergeKey = strings.Contains(tag.Get("patchStrategy"), "merge"), tag.Get("patchMergeKey")
+				field.Keys = markers["listMapKey"]
+				field.Set = slices.Contains(markers["listType"], "set")
+				field.Merges = strings.Contains(tag.Get("patchStrategy"), "merge")
+				field.MergeKey = tag.Get("patchMergeKey")
 			}
 			definition[key] = field
 		}

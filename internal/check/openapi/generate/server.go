@@ -39,7 +39,8 @@ func fetchOpenAPI(ctx context.Context, version string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	etcd, peer := "http://"+loopback+":"+ports[0], "http://"+loopback+":"+ports[1]
+	etcd := "http://" + loopback + ":" + ports[0]
+	peer := "http://" + loopback + ":" + ports[1]
 
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()

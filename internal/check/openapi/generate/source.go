@@ -110,13 +110,15 @@ func (m module) addConstant(pkg string, spec *ast.ValueSpec) {
 	if len(spec.Values) != 1 {
 		return
 	}
-	owner, value := spec.Names[0], spec.Values[0]
+	owner := spec.Names[0]
+	value := spec.Values[0]
 	if typ, isNamed := spec.Type.(*ast.Ident); isNamed {
 		owner = typ
 	}
 	if conversion, isCall := value.(*ast.CallExpr); isCall && len(conversion.Args) == 1 {
 		if typ, isNamed := conversion.Fun.(*ast.Ident); isNamed {
-			owner, value = typ, conversion.Args[0]
+			owner = typ
+			value = conversion.Args[0]
 		}
 	}
 	if literal, isLiteral := value.(*ast.BasicLit); isLiteral {

@@ -74,10 +74,12 @@ func (p property) field(required bool) stored.Field {
 	if !strings.HasPrefix(field.Type, stored.ListOf) {
 		return field
 	}
-	field.Merges, field.MergeKey = strings.Contains(p.PatchStrategy, "merge"), p.PatchKey
+	field.Merges = strings.Contains(p.PatchStrategy, "merge")
+	field.MergeKey = p.PatchKey
 	switch {
 	case p.ListType != "":
-		field.Keys, field.Set = p.ListKeys, p.ListType == "set"
+		field.Keys = p.ListKeys
+		field.Set = p.ListType == "set"
 	// Without a list type, server-side apply goes by the patch strategy.
 	case field.Merges && p.PatchKey != "":
 		field.Keys = []string{p.PatchKey}
