@@ -44,6 +44,10 @@ func TestWaves(t *testing.T) {
 			bundles{"a": {annotated(settings, "sync-wave", "70")}, "b after a": {annotated(class, "sync-wave", "-70")}},
 			map[string]string{"ConfigMap/settings": "70", "StorageClass/disks": "930"},
 		},
+		"take Helm's weight for a wave that is no number": {
+			bundles{"a": {strings.Replace(annotated(settings, "sync-wave", "soon"), "annotations: {", `annotations: {helm.sh/hook-weight: "7", `, 1)}},
+			map[string]string{"ConfigMap/settings": "7"},
+		},
 		"hold a claim for its first consumer": {
 			bundles{"a": {claim}, "b after a": {deployment("db", mountsClaim)}, "c after b": {settings}},
 			map[string]string{"PersistentVolumeClaim/data": "100", "Deployment/db": "100"},

@@ -94,9 +94,10 @@ func (p *parts) checkStruct(node *doc.Node, path doc.Path, pos doc.Pos) findings
 	var found findings.List
 	var meant []string
 	// Findings keep only a path's text, so one buffer serves all that is below.
-	path = slices.Grow(path, 4)
+	below := slices.Grow(path, 4)[:len(path)+1]
 	for _, field := range node.Fields() {
-		below, at := append(path, doc.Step{Key: field.Key}), field.Value.Pos().Or(pos)
+		below[len(path)] = doc.Step{Key: field.Key}
+		at := field.Value.Pos().Or(pos)
 		s, allowed := p.field(field.Key)
 		switch {
 		case allowed:

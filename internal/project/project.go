@@ -39,8 +39,8 @@ type Project struct {
 
 	module  *module
 	catalog *module
-	// listing is the package of the environments, which is large. Only those that are still unread hold on to it.
-	listing      weak.Pointer[cuePackage]
+	// unread is the package of the environments, which is large. It lives only while one of them is still unread.
+	unread       weak.Pointer[cuePackage]
 	environments map[string]func() (*Environment, error)
 	bundles      memo.Values[string, *compiledBundle, error]
 	lineTables   sync.Map // file name to *token.File
@@ -90,7 +90,7 @@ func (p *Project) evaluateEnvironments() error {
 	if err != nil {
 		return err
 	}
-	p.listing = weak.Make(pkg)
+	p.unread = weak.Make(pkg)
 	p.Listed = pkg.reads
 	defer pkg.watch()()
 	if err := pkg.checkTopLevel([]string{environmentsField}); err != nil {

@@ -7,13 +7,15 @@ import (
 	"slices"
 
 	"cuelang.org/go/cue/ast"
+	"cuelang.org/go/cue/build"
+	"cuelang.org/go/cue/inject/embed"
 )
 
 // Texts sums up, for each environment of a loaded project, all the CUE that can have a part in it: its own declarations,
 // and whatever is no other's own. An equal sum gives an equal [Fingerprint], and costs far less to work out.
 // The result is nil if one environment may read another, and may be once all have been read.
 func (p *Project) Texts() map[string]string {
-	pkg := p.listing.Value()
+	pkg := p.unread.Value()
 	if pkg == nil {
 		return nil
 	}
@@ -45,7 +47,7 @@ func (p *Project) Texts() map[string]string {
 		}
 	}
 	others, holds := pkg.reads.Set().Without(names)
-	if !holds {
+	if !holds || pkg.readsAgain(built, names) {
 		return nil
 	}
 	common := shortSum(append(pieces[""], others...))
@@ -54,6 +56,22 @@ func (p *Project) Texts() map[string]string {
 		texts[name] = shortSum(append(pieces[name], common...))
 	}
 	return texts
+}
+
+// readsAgain reports whether one of a package's own files is also embedded, or is part of a package that it imports.
+// Any environment could then see all of that file.
+func (pkg *cuePackage) readsAgain(built *build.Instance, own []string) bool {
+	for _, part := range append(built.Dependencies(), built) {
+		for _, file := range part.Files {
+			name, _ := pkg.inProject(file.Filename)
+			embeds, _ := embed.EmbeddedPaths(name, file) // The package has compiled.
+			isEmbedded := slices.ContainsFunc(embeds, func(e *embed.Embed) bool { return slices.ContainsFunc(own, e.Matches) })
+			if isEmbedded || part != built && slices.Contains(own, name) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // A declaration's text runs to the start of the next.

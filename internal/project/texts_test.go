@@ -77,3 +77,21 @@ func TestTextsChangeWhereverAFingerprintMay(t *testing.T) {
 		})
 	}
 }
+
+func TestThereAreNoTextsIfAnEnvironmentCanSeeAWholeFile(t *testing.T) {
+	const rest = "environment: b: labels: own: \"b\"\n"
+	for name, stated := range map[string]files{
+		"embedded": {envFile: "@extern(embed)\npackage environments\nenvironment: a: labels: _ @embed(glob=\"*.cue\", type=text)\n" + rest},
+		"imported": {
+			envFile:     "package environments\nimport above \"example.com/test:environments\"\nenvironment: a: labels: above.environment.b.labels\n",
+			"above.cue": "package environments\n" + rest,
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p, err := project.Load(write(t, stated))
+			require.NoError(t, err)
+			assert.Nil(t, p.Texts())
+			assert.Equal(t, []string{"a", "b"}, p.Names())
+		})
+	}
+}

@@ -18,8 +18,8 @@ type call struct {
 	exec     bool
 }
 
-// A listing is the functions that the CUE package in dir names.
-type listing struct {
+// A functionList is the functions that the CUE package in dir names.
+type functionList struct {
 	configs []*doc.Node
 	dir     string
 }
@@ -31,7 +31,7 @@ func (r *Renderer) transform(ctx context.Context, given loaded) (edited, error) 
 	var last []call
 	var errs []error
 	for _, instance := range given.instances {
-		now, later, wrong := r.parse(ctx, instance, listing{instance.bundle.Functions, instance.bundle.Dir}, listing{instance.Functions, given.env.Dir})
+		now, later, wrong := r.parse(ctx, instance, functionList{instance.bundle.Functions, instance.bundle.Dir}, functionList{instance.Functions, given.env.Dir})
 		var failed error
 		e.objects = instance.objects
 		e, failed = e.apply(now)
@@ -39,7 +39,7 @@ func (r *Renderer) transform(ctx context.Context, given loaded) (edited, error) 
 		last = append(last, later...)
 		errs = append(errs, findings.Within(wrong, "", instance.Name), failed)
 	}
-	now, later, wrong := r.parse(ctx, nil, listing{given.env.Functions, given.env.Dir})
+	now, later, wrong := r.parse(ctx, nil, functionList{given.env.Functions, given.env.Dir})
 	if err := merge(append(errs, wrong)...); err != nil {
 		return edited{}, err
 	}
@@ -55,9 +55,9 @@ func (r *Renderer) transform(ctx context.Context, given loaded) (edited, error) 
 }
 
 // parse returns no calls if a config is wrong, as the others may depend on it.
-func (r *Renderer) parse(ctx context.Context, instance *instance, listings ...listing) (now, last []call, _ error) {
+func (r *Renderer) parse(ctx context.Context, instance *instance, lists ...functionList) (now, last []call, _ error) {
 	var errs []error
-	for _, listed := range listings {
+	for _, listed := range lists {
 		for _, config := range listed.configs {
 			c := call{instance: instance, exec: transform.IsExec(config)}
 			var err error
