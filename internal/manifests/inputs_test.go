@@ -16,7 +16,8 @@ func TestInputsHoldWhatARequestMayRead(t *testing.T) {
 	top, err := filepath.EvalSymlinks(t.TempDir())
 	require.NoError(t, err)
 	require.NoError(t, os.CopyFS(top, fstest.MapFS{
-		".git/HEAD": {}, "plain/a.yaml": {}, "overlay/kustomization.yaml": {},
+		".git/HEAD": {}, "plain/a.yaml": {}, "overlay/kustomization.yaml": {}, "apps/web/kustomization.yaml": {},
+		"facts/above.yaml": {Data: []byte(`crds: ["../schemas/*.yaml"]`)},
 		"facts/plain.yaml": {Data: []byte("platform: kind")}, "facts/crds.yaml": {Data: []byte("crds: [crds/*.yaml]")},
 	}))
 	t.Chdir(top)
@@ -28,6 +29,8 @@ func TestInputsHoldWhatARequestMayRead(t *testing.T) {
 		{manifests.Request{Paths: []string{"plain/a.yaml"}, Against: "old.yaml", Policies: []string{"rules/*/*.yaml"}}, []string{"plain/a.yaml", "old.yaml", "rules"}},
 		{manifests.Request{Paths: []string{"plain"}, Follow: true}, []string{"plain", top}},
 		{manifests.Request{Paths: []string{"overlay"}}, []string{"overlay", top}},
+		{manifests.Request{Paths: []string{"apps"}, Against: "git:main"}, []string{"apps", top}},
+		{manifests.Request{Facts: "facts/above.yaml"}, []string{"facts/above.yaml", "facts", "schemas"}},
 		{manifests.Request{Facts: "facts/crds.yaml"}, []string{"facts/crds.yaml", "facts"}},
 	} {
 		assert.ElementsMatch(t, c.want, c.request.Inputs())
