@@ -2,7 +2,6 @@ package follow
 
 import (
 	"cmp"
-	"errors"
 	"path"
 	"slices"
 	"strings"
@@ -18,12 +17,6 @@ import (
 	"sluice.dev/sluice/internal/source"
 	"sluice.dev/sluice/internal/source/helm"
 )
-
-// errPostponed ends an expansion that needs a chart, until the cheaper ones have settled. An agent passes it on.
-var errPostponed = errors.New("the chart is rendered in a later round")
-
-// IsPostponed reports whether an error only puts the expansion off, and must be returned at once.
-func IsPostponed(err error) bool { return errors.Is(err, errPostponed) }
 
 // A Chart is one that is ready to be installed.
 type Chart struct {
@@ -106,7 +99,6 @@ func MarkInstalled(root *doc.Node, release units.Release, pos doc.Pos) *doc.Node
 // awayFromChart leaves out the warnings about the files of a chart that the user cannot edit, and moves such errors to the release.
 func (s *Scope) awayFromChart(found findings.List, release *units.Release) (kept findings.List) {
 	for _, finding := range found {
-		finding.Fix = strings.ReplaceAll(finding.Fix, "the source's `values`", "the values")
 		switch {
 		case !finding.Pos().Known() || release.IsEditable(finding.Pos()) || slices.Contains(slices.Collect(release.Values.Positions()), finding.Pos()):
 			kept = append(kept, finding)
@@ -121,12 +113,14 @@ func (s *Scope) awayFromChart(found findings.List, release *units.Release) (kept
 // asks for, so that a new CRD does not have every chart rendered again.
 func (s *Scope) ServedTo(chart Chart) []string {
 	self := s.task.definition.ID()
+	isOther := func(owner *units.Unit) bool { return owner.Object == nil || owner.Object.ID() != self }
 	brought := ask(s, func(now *survey) []string {
-		crds := slices.DeleteFunc(slices.Clone(now.crds), func(o *objects.Object) bool {
-			isOther := func(owner *units.Unit) bool { return owner.Object == nil || owner.Object.ID() != self }
-			tested, _ := chart.APITest(o.ServedVersions())
-			return tested == "" || !slices.ContainsFunc(now.checked.Owners(o.ID()), isOther)
-		})
+		var crds []*objects.Object
+		for _, defined := range now.crds {
+			if tested, _ := chart.APITest(defined.served); tested != "" && slices.ContainsFunc(defined.owners, isOther) {
+				crds = append(crds, defined.crd)
+			}
+		}
 		return check.DefinedAPIs(crds)
 	}, slices.Equal)
 	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.survey.stated(), brought))))

@@ -111,9 +111,11 @@ func Follow(ctx context.Context, request Request) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	last.checked.Secrets = last.byKind[objects.GroupKind{Kind: "Secret"}]
+	isNoUnit := func(unit *units.Unit) bool { return unit.Object != nil && w.tasks[unit.Object.ID()].isNoUnit }
+	checked := units.NewCluster(slices.DeleteFunc(last.checked.Units, isNoUnit))
+	checked.Secrets = last.byKind[objects.GroupKind{Kind: "Secret"}]
 	var redactor redact.Redactor
-	redactor.AddSecrets(last.checked.Secrets...)
+	redactor.AddSecrets(checked.Secrets...)
 	// A unit that applies the root's own files finds their faults again.
 	ofRoot := found
 	isToldOfRoot := func(finding findings.Finding) bool {
@@ -125,7 +127,5 @@ func Follow(ctx context.Context, request Request) (*Result, error) {
 		unit.Unfollowed = redactor.Message(redact.WithoutLogin(unit.Unfollowed)) // It may quote a chart, which may quote its values.
 		found = append(found, slices.DeleteFunc(w.tasks[unit.Object.ID()].findings.In("", unit.Name()), isToldOfRoot)...)
 	}
-	isNoUnit := func(unit *units.Unit) bool { return unit.Object != nil && w.tasks[unit.Object.ID()].isNoUnit }
-	last.checked.Drop(isNoUnit)
-	return &Result{Units: slices.DeleteFunc(last.units, isNoUnit), Cluster: last.checked, Findings: slices.Concat(found, last.cycles)}, nil
+	return &Result{Units: slices.DeleteFunc(last.units, isNoUnit), Cluster: checked, Findings: slices.Concat(found, last.cycles)}, nil
 }

@@ -1,9 +1,7 @@
 package follow
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
 	"slices"
 
 	"sluice.dev/sluice/internal/doc"
@@ -12,7 +10,6 @@ import (
 	"sluice.dev/sluice/internal/kube/kinds"
 	"sluice.dev/sluice/internal/kube/objects"
 	"sluice.dev/sluice/internal/kube/units"
-	"sluice.dev/sluice/internal/source"
 	"sluice.dev/sluice/internal/source/remote"
 	"sluice.dev/sluice/internal/watchdog"
 )
@@ -46,8 +43,7 @@ func (s *Scope) Find(id objects.ID) *objects.Object {
 
 // OfKind is [Scope.Find] for every object of a kind.
 func (s *Scope) OfKind(kind objects.GroupKind) []*objects.Object {
-	return ask(s, func(now *survey) []*objects.Object { return now.byKind[kind] },
-		func(a, b []*objects.Object) bool { return slices.EqualFunc(a, b, sameObject) })
+	return ask(s, func(now *survey) []*objects.Object { return now.byKind[kind] }, sameObjects)
 }
 
 // Matching is [Scope.OfKind] for the objects that pass a test. A change to any other does not repeat the expansion.
@@ -55,7 +51,7 @@ func (s *Scope) Matching(kind objects.GroupKind, test func(*objects.Object) bool
 	matching := func(now *survey) []*objects.Object {
 		return slices.DeleteFunc(slices.Clone(now.byKind[kind]), func(o *objects.Object) bool { return !test(o) })
 	}
-	return ask(s, matching, func(a, b []*objects.Object) bool { return slices.EqualFunc(a, b, sameObject) })
+	return ask(s, matching, sameObjects)
 }
 
 // Derive returns what a function makes of every object of a kind. The expansion is repeated only if that result changes.
@@ -77,6 +73,9 @@ func (s *Scope) Facts() *cluster.Facts { return s.walk.Cluster.Facts }
 // Remote supplies the content of URLs and OCI artifacts. For git and for charts, use [Scope.Git] and [Scope.OpenChart].
 func (s *Scope) Remote() remote.Upstream { return s.walk.Remote }
 
+// RootPaths returns the files and folders that the user named, from the top of the repository.
+func (s *Scope) RootPaths() []string { return s.walk.Paths }
+
 // Report adds findings that do not stop the expansion.
 func (s *Scope) Report(found ...findings.Finding) { s.findings = append(s.findings, found...) }
 
@@ -87,49 +86,6 @@ func (s *Scope) Check(found findings.List) error {
 	}
 	s.Report(found...)
 	return nil
-}
-
-// A buildKey is all that a build depends on.
-type buildKey struct {
-	files                        fs.FS
-	dir, kustomization           string
-	unrestricted, keepCiphertext bool
-}
-
-// Build runs kustomize on a folder, whose file system must be comparable. A unit that is expanded again
-// for another reason does not pay for it twice.
-func (s *Scope) Build(folder source.Folder, options source.BuildOptions) ([]*objects.Object, error) {
-	all, err := s.build(folder, options)
-	if err == nil {
-		s.builds = append(s.builds, units.Build{Folder: folder.Shown("."), Kustomization: options.Kustomization})
-	}
-	return all, err
-}
-
-func (s *Scope) build(folder source.Folder, options source.BuildOptions) ([]*objects.Object, error) {
-	options.OpensBlock = s.opensBlock
-	// Charts ask about the cluster, so a build that meets one is not kept. All that is kept is that it does.
-	const hasCharts findings.Rule = "has-charts"
-	alone := options
-	if options.Inflate != nil {
-		alone.Inflate = func(source.HelmChart) ([]*objects.Object, error) { return nil, findings.Finding{Rule: hasCharts} }
-	}
-	key := buildKey{folder.Tree().FS, folder.Tree().Dir, options.Kustomization.String(), options.Unrestricted, options.KeepCiphertext}
-	all, found := s.task.builds.Get(key, func() ([]*objects.Object, findings.List) { return folder.Build(alone, s.walk.dog) })
-	if len(found) > 0 && found[0].Rule == hasCharts {
-		all, found = folder.Build(options, s.walk.dog)
-	}
-	copies := make([]*objects.Object, len(all))
-	for i, o := range all {
-		copies[i] = o.Clone()
-	}
-	return copies, s.Check(found)
-}
-
-// PostRender runs objects through a kustomization that lists no resources.
-func (s *Scope) PostRender(all []*objects.Object, kustomization *doc.Node) ([]*objects.Object, error) {
-	edited, found := source.PostRender(all, source.BuildOptions{Kustomization: kustomization, OpensBlock: s.opensBlock}, s.walk.dog)
-	return edited, s.Check(found)
 }
 
 // ScopeOf says whether a kind is namespaced. beside holds the CRDs that the unit is about to apply.
@@ -169,33 +125,4 @@ func (s *Scope) Reaches(names ...string) error {
 		reason = fmt.Sprintf("It goes to another cluster, which --destination %s would check.", names[0])
 	}
 	return unfollowedError{reason: reason, elsewhere: true}
-}
-
-// ErrNoUnit ends the expansion of an object that turns out only to configure another unit.
-var ErrNoUnit = errors.New("the object applies nothing itself")
-
-// An unfollowedError says why a unit cannot be expanded, through no fault of the user's.
-type unfollowedError struct {
-	reason    string
-	elsewhere bool
-}
-
-func (e unfollowedError) Error() string { return e.reason }
-
-// Unfollowedf returns the error that leaves a unit unfollowed. The reason is one or two whole sentences.
-func Unfollowedf(format string, args ...any) error {
-	return unfollowedError{reason: fmt.Sprintf(format, args...)}
-}
-
-// IsUnavailable reports whether findings only say that a source could not be fetched from here, which leaves a unit unfollowed.
-func IsUnavailable(found findings.List) bool {
-	return slices.ContainsFunc(found, func(finding findings.Finding) bool { return finding.Rule == remote.Unavailable })
-}
-
-// At places the findings in err that have no place on the value that led to them. Any other error stays as it is.
-func At(err error, value *doc.Node) error {
-	if found, isMistake := findings.From(err); err != nil && isMistake {
-		return slices.Clone(found).OrAt(value.Pos())
-	}
-	return err
 }

@@ -29,12 +29,20 @@ type survey struct {
 	byKind         map[objects.GroupKind][]*objects.Object
 	table          kinds.Table
 	// crds holds those that the repository puts on the checked cluster.
-	crds   []*objects.Object
+	crds   []definition
 	cycles findings.List
 	// stated lists the APIs that the cluster serves without the repository.
 	stated func() []string
 	// makers holds the object for which an operator makes each other.
 	makers func() map[objects.ID]*objects.Object
+}
+
+// A definition is what each chart asks of a CRD, in every round.
+type definition struct {
+	crd *objects.Object
+	// served lists its apiVersions, and owners the units that apply it.
+	served []string
+	owners []*units.Unit
 }
 
 func (w *walk) survey(root *units.Unit) *survey {
@@ -122,11 +130,14 @@ func (s *survey) index(w *walk) {
 			s.byKind[o.GroupKind()] = append(s.byKind[o.GroupKind()], o)
 		}
 	}
-	s.crds = slices.DeleteFunc(slices.Clone(s.checked.Objects), func(o *objects.Object) bool {
-		_, isCRD := o.DefinedKind()
-		return !isCRD
-	})
-	s.table = objects.WithCRDs(nil, slices.Concat(w.Cluster.CRDs, s.crds))
+	var crds []*objects.Object
+	for _, o := range s.checked.Objects {
+		if _, isCRD := o.DefinedKind(); isCRD {
+			crds = append(crds, o)
+			s.crds = append(s.crds, definition{o, o.ServedVersions(), s.checked.Owners(o.ID())})
+		}
+	}
+	s.table = objects.WithCRDs(nil, slices.Concat(w.Cluster.CRDs, crds))
 	s.stated = sync.OnceValue(func() []string {
 		return check.ServedAPIs(w.Cluster.Facts.Minor(), nil, slices.Collect(maps.Keys(w.Cluster.Facts.APIs)), w.Cluster.CRDs, w.Cluster.Objects)
 	})

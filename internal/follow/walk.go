@@ -121,7 +121,7 @@ func (w *walk) expand(now *survey, t *task) (err error) {
 		return nil
 	}
 	// A unit that only follows a changed answer may take as many turns as there are units. One that feeds itself is caught here.
-	if !slices.EqualFunc(t.expansion.Objects, expansion.Objects, sameObject) || t.runs < parallelRuns {
+	if !sameObjects(t.expansion.Objects, expansion.Objects) || t.runs < parallelRuns {
 		t.runs++
 	}
 	if t.runs > maxRuns {
@@ -181,3 +181,5 @@ func blameUnit(found findings.List, unit *objects.Object) findings.List {
 func sameObject(a, b *objects.Object) bool {
 	return a == b || a != nil && b != nil && a.Root.Equal(b.Root)
 }
+
+func sameObjects(a, b []*objects.Object) bool { return slices.EqualFunc(a, b, sameObject) }

@@ -34,8 +34,8 @@ func withoutProse(schema *doc.Node) *doc.Node {
 		Update(withoutProse, "properties", doc.Each).Update(withoutProse, "items").Update(withoutProse, "additionalProperties")
 }
 
-// WriteCRDs puts each definition in dir as NAME.yaml. It leaves other files alone.
-func WriteCRDs(dir string, crds []*objects.Object) error {
+// writeCRDs puts each definition in dir as NAME.yaml. It leaves other files alone.
+func writeCRDs(dir string, crds []*objects.Object) error {
 	for _, crd := range crds {
 		if len(validation.IsDNS1123Subdomain(crd.Name())) > 0 {
 			return fmt.Errorf("the cluster has a CRD named %q, which is no name for a file", crd.Name())

@@ -11,8 +11,8 @@ import (
 	"sluice.dev/sluice/internal/render"
 )
 
-// AddExisting declares the objects that an environment refers to, that it does not render, and that are there.
-func (c *Cluster) AddExisting(ctx context.Context, existing cluster.Existing, result *render.Result, rendered *Rendered) {
+// addExisting declares the objects that an environment refers to, that it does not render, and that are there.
+func (c *Cluster) addExisting(ctx context.Context, existing cluster.Existing, result *render.Result, rendered *Rendered) {
 	for _, id := range referredTo(result) {
 		switch {
 		case rendered.Find(id) != nil:

@@ -166,5 +166,5 @@ func TestRefusalsQuoteNoContent(t *testing.T) {
 }
 
 func TestACRDNameCannotLeaveTheFolder(t *testing.T) {
-	assert.ErrorContains(t, WriteCRDs(t.TempDir(), parse(t, "{metadata: {name: ../a}}")), "no name for a file")
+	assert.ErrorContains(t, writeCRDs(t.TempDir(), parse(t, "{metadata: {name: ../a}}")), "no name for a file")
 }

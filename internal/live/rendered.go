@@ -22,10 +22,8 @@ func Index(all []*objects.Object, provided []string) *Rendered {
 		r.byID[o.ID().Scoped(o.Kinds)] = o
 		if kind, isCRD := o.DefinedKind(); isCRD {
 			r.crds[kind] = o
-			for version := range o.Root.All("spec", "versions", doc.Each) {
-				if version.Get("served").IsTrue() {
-					r.apis[kind.Group+"/"+version.Get("name").Str()] = true
-				}
+			for _, api := range o.ServedVersions() {
+				r.apis[api] = true
 			}
 		} else if o.Is("apiregistration.k8s.io", "APIService") {
 			r.apis[o.Get("spec", "group").Str()+"/"+o.Get("spec", "version").Str()] = true

@@ -57,7 +57,8 @@ func detect(project, from string) (input, error) {
 	case hasKustomization(from):
 		in.kind = Kustomization
 		if parent := filepath.Dir(from); filepath.Base(parent) == "overlays" {
-			in.environment, in.instance = in.instance, filepath.Base(filepath.Dir(parent))
+			in.environment = in.instance
+			in.instance = filepath.Base(filepath.Dir(parent))
 		}
 		p.addKustomization(p.start())
 		all, _, _ := source.ReadPath(from) // The render says why it does not build.
@@ -67,7 +68,8 @@ func detect(project, from string) (input, error) {
 		}
 		return in, nil
 	case isFile(filepath.Join(from, chartFile)):
-		in.kind, in.instance = Chart, cmp.Or(firstDocument(filepath.Join(from, chartFile)).Get("name").Str(), in.instance)
+		in.kind = Chart
+		in.instance = cmp.Or(firstDocument(filepath.Join(from, chartFile)).Get("name").Str(), in.instance)
 		return in, p.addChart(p.start())
 	case isDir(from):
 		in.kind = Manifests
@@ -82,7 +84,8 @@ func detect(project, from string) (input, error) {
 	}
 	p.files[from] = from
 	if root := firstDocument(from); source.IsKfDef(root) {
-		in.kind, in.namespace = KfDef, root.Get("metadata", "namespace").Str()
+		in.kind = KfDef
+		in.namespace = root.Get("metadata", "namespace").Str()
 		in.instance = cmp.Or(root.Get("metadata", "name").Str(), "kubeflow")
 		return in, in.findRepos(project, from, root.Get("spec"))
 	}

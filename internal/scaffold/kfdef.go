@@ -30,7 +30,8 @@ func (in *input) findRepos(project, file string, spec *doc.Node) error {
 			continue
 		}
 		p := newPart(project, folder)
-		in.repos[name], in.parts = folder, append(in.parts, p)
+		in.repos[name] = folder
+		in.parts = append(in.parts, p)
 		for _, written := range components[name] {
 			if err := p.addComponent(p.step(p.start(), written)); err != nil {
 				return err
@@ -96,7 +97,8 @@ func bestFolder(folders, components []string) (best string) {
 			}
 		}
 		if resolved, err := filepath.EvalSymlinks(folder); err == nil && count > most {
-			best, most = resolved, count
+			best = resolved
+			most = count
 		}
 	}
 	return best

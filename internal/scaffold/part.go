@@ -64,7 +64,8 @@ func (p *part) addKustomization(dir reachedPath, above ...string) {
 		case isDir(next.real):
 			p.addKustomization(next, append(above, dir.real)...)
 		case isFile(next.real) && !seen[next.name]:
-			seen[next.name], p.files[next.name] = true, next.real
+			seen[next.name] = true
+			p.files[next.name] = next.real
 			text, _ := os.ReadFile(next.real) // Copying it, or rendering it, fails with the same error.
 			queue = append(queue, source.Mentions(filepath.ToSlash(next.name), text)...)
 		}

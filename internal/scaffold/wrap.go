@@ -92,9 +92,11 @@ func placeIn(root string, parts []*part) (placement, error) {
 
 // of returns a file's slash path in the project.
 func (p placement) of(name string) string {
-	base, to := p.root, "."
+	base := p.root
+	to := "."
 	if _, isCopy := p.copies[name]; isCopy || !within(p.root, name) {
-		base, to = p.top, copiesDir
+		base = p.top
+		to = copiesDir
 	}
 	relative, _ := filepath.Rel(base, name) // Both are absolute.
 	return filepath.ToSlash(filepath.Join(to, relative))

@@ -34,10 +34,12 @@ func (b *build) explain(err error) findings.List {
 	if found, ok := findings.From(err); ok {
 		return found
 	}
-	dir, cause := b.dir, strings.ReplaceAll(err.Error(), mounted("."), mountPoint)
+	dir := b.dir
+	cause := strings.ReplaceAll(err.Error(), mounted("."), mountPoint)
 	if match := descent.FindStringSubmatch(cause); match != nil {
 		if name, err := unmounted(match[1]); err == nil {
-			dir, cause = name, cause[len(match[0]):]
+			dir = name
+			cause = cause[len(match[0]):]
 		}
 		// Each component on the way quotes the rest of the chain.
 		for range strings.Count(match[0], "accumulateDirectory: ") {
@@ -60,7 +62,8 @@ func (b *build) explain(err error) findings.List {
 		if found := b.mistakesIn(path.Join(dir, match[1])); len(found) > 0 {
 			return found
 		}
-		pos, cause = b.mention(name, text, match[1]), match[2]
+		pos = b.mention(name, text, match[1])
+		cause = match[2]
 		if _, after, isFolder := strings.Cut(cause, "must resolve to a file': "); isFolder {
 			cause = after
 		}

@@ -7,10 +7,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
-	"syscall"
 
-	"sluice.dev/sluice/internal/doc"
-	"sluice.dev/sluice/internal/findings"
 	"sluice.dev/sluice/internal/project"
 	"sluice.dev/sluice/internal/yamlio"
 )
@@ -40,27 +37,6 @@ func join(dir, written string) (string, error) {
 	return name, nil
 }
 
-// pathFinding says why a path cannot be used.
-func pathFinding(name string, err error) findings.Finding {
-	if limit, ok := errors.AsType[yamlio.LimitError](err); ok {
-		return limit.Finding
-	}
-	if omitted, ok := errors.AsType[OmittedError](err); ok {
-		return findings.Configf(doc.Pos{}, "%q %s.", name, omitted.Reason).WithFix(omitted.Fix)
-	}
-	finding := findings.Configf(doc.Pos{}, "%q %v.", name, err)
-	var failure *fs.PathError
-	switch {
-	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR):
-		return findings.Configf(doc.Pos{}, "%q does not exist.", name).WithFix("correct the path, which is relative to the folder of the file that names it")
-	case errors.As(err, &failure):
-		return findings.Configf(doc.Pos{}, "%q cannot be read: %v.", name, failure.Err).WithFix("check the file and its permissions")
-	case errors.Is(err, errLinkLoop), errors.Is(err, errNotFile):
-		return finding.WithFix("replace it with the file itself")
-	}
-	return finding.WithFix("keep the files inside the project, and name them by a relative path")
-}
-
 // files is the project as one source reads it. It is not safe for concurrent use.
 type files struct {
 	fsys   fs.FS
@@ -82,8 +58,11 @@ type entry struct {
 }
 
 func newFiles(fsys fs.FS, prefix string) *files {
-	return &files{fsys: fsys, prefix: prefix, known: map[string]entry{".": {name: ".", mode: fs.ModeDir}}}
+	return &files{fsys: fsys, prefix: prefix, known: onlyRoot()}
 }
+
+// onlyRoot is what is known of a file system before anything is looked up.
+func onlyRoot() map[string]entry { return map[string]entry{".": {name: ".", mode: fs.ModeDir}} }
 
 // find follows the links in a clean name, as long as they stay inside the project.
 func (f *files) find(name string) (entry, error) { return f.follow(name, 0) }
@@ -161,4 +140,11 @@ func (f *files) assembled() (AssembledFS, bool) {
 	}
 	assembled, ok := fsys.(AssembledFS)
 	return assembled, ok
+}
+
+// filesOfSource returns the files that a source reads, with the means to follow the URLs in them.
+func filesOfSource(source project.Source) *files {
+	files := newFiles(source.FS, source.Prefix)
+	files.remote = source.Remote
+	return files
 }

@@ -2,13 +2,14 @@ package source
 
 import (
 	"cmp"
-	"io/fs"
+	"errors"
 
 	"sluice.dev/sluice/internal/doc"
 	"sluice.dev/sluice/internal/findings"
 	"sluice.dev/sluice/internal/kube/objects"
 	"sluice.dev/sluice/internal/project"
 	"sluice.dev/sluice/internal/source/helm"
+	"sluice.dev/sluice/internal/watchdog"
 )
 
 // A chartKey is where a chart's files are.
@@ -84,52 +85,37 @@ func (l *Loader) openChart(files *files, name string) (*helm.Chart, findings.Lis
 	})
 }
 
-// chartStore is files as a [helm.Store].
-type chartStore struct{ files *files }
-
-func (s chartStore) Join(dir, written string) (string, error) {
-	name, err := join(dir, written)
-	return name, asPathFinding(written, err)
+// OpenChart reads the chart that a `helm` source names, once however often it is asked for.
+func (l *Loader) OpenChart(source project.Source) (*helm.Chart, error) {
+	files, name, found := l.locateChart(source)
+	if found == nil {
+		var chart *helm.Chart
+		chart, found = l.openChart(files, name)
+		if chart != nil {
+			return chart, nil
+		}
+	}
+	all := make(findings.List, len(found))
+	for i, finding := range found {
+		all[i] = aboutRepository(finding)
+	}
+	return nil, cmp.Or(all.Err(), errors.New("the chart cannot be read"))
 }
 
-func (s chartStore) Resolve(name string) (string, fs.FileInfo, error) {
-	found, err := s.files.find(name)
+func (l *Loader) locateChart(source project.Source) (*files, string, findings.List) {
+	if isRemoteChart(source.Helm) {
+		return l.remoteArchive(source)
+	}
+	name, err := join(source.Dir, source.Helm.Chart)
 	if err != nil {
-		return "", nil, pathFinding(name, err)
+		return nil, "", findings.List{pathFinding(source.Helm.Chart, err)}
 	}
-	if found.info != nil {
-		return found.name, found.info, nil
-	}
-	info, err := fs.Lstat(s.files.fsys, found.name)
-	return found.name, info, asPathFinding(name, err)
+	return filesOfSource(source), name, nil
 }
 
-func (s chartStore) ReadDir(name string) ([]fs.DirEntry, error) {
-	found, err := s.files.find(name)
-	if err != nil {
-		return nil, pathFinding(name, err)
-	}
-	entries, err := fs.ReadDir(s.files.fsys, found.name)
-	return entries, asPathFinding(name, err)
-}
-
-func (s chartStore) ReadFile(name string) ([]byte, error) {
-	data, err := s.files.read(name)
-	return data, asPathFinding(name, err)
-}
-
-func (s chartStore) Shown(name string) string { return s.files.shown(name) }
-
-func (s chartStore) Fetch(repo, name, version string) ([]byte, error) {
-	if s.files.remote == nil {
-		return nil, nil
-	}
-	return s.files.remote.Chart(repo, name, version)
-}
-
-func asPathFinding(name string, err error) error {
-	if err == nil {
-		return nil
-	}
-	return pathFinding(name, err)
+// Install is [helm.Chart.Install], within the limits on time and memory.
+func Install(chart *helm.Chart, release helm.Release, how helm.Installation, dog *watchdog.Dog) (templated, crds []*objects.Object, found findings.List) {
+	defer silence()() // Helm logs the values that it cannot merge, and they may be secret.
+	defer dog.Watch(rendering(release.Name))()
+	return chart.Install(release, how)
 }

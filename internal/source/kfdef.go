@@ -175,7 +175,8 @@ func (def *kfDef) apply(files *files, folders map[string]string) ([]*objects.Obj
 				found = append(found, findings.Configf(app.Pos, "Applications %s and %s both define %s, differently. As with kfctl, the later one replaces the earlier.", earlier.app, app.Name, o.ID()).
 					WithFixf("give one of them another name, if %s needs its own", earlier.app).AsWarning())
 			}
-			all[earlier.index], places[o.ID()] = o, place{earlier.index, app.Name}
+			all[earlier.index] = o
+			places[o.ID()] = place{earlier.index, app.Name}
 		}
 	}
 	return all, found

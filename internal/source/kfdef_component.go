@@ -5,7 +5,6 @@ import (
 	"io/fs"
 	"path"
 	"strings"
-	"testing/fstest"
 
 	"sluice.dev/sluice/internal/doc"
 	"sluice.dev/sluice/internal/findings"
@@ -154,7 +153,8 @@ func traceLines(printed, written *doc.Node, origins map[int]doc.Pos) {
 
 func (c *component) kustomize() ([]*objects.Object, findings.List) {
 	edited := *c.files
-	edited.fsys, edited.known = c.edits, map[string]entry{".": {name: ".", mode: fs.ModeDir}}
+	edited.fsys = c.edits
+	edited.known = onlyRoot()
 	all, found := readKustomization(&edited, c.dir)
 	for _, o := range all {
 		if o.Is("", "Namespace") {
@@ -163,24 +163,3 @@ func (c *component) kustomize() ([]*objects.Object, findings.List) {
 	}
 	return all, found
 }
-
-// A layer is a file system with some files replaced, or added, in memory. Folder listings do not show what was added.
-type layer struct {
-	below fs.FS
-	above fstest.MapFS
-}
-
-func newLayer(below fs.FS) *layer { return &layer{below: below, above: fstest.MapFS{}} }
-
-func (l *layer) put(name string, text []byte) { l.above[name] = &fstest.MapFile{Data: text} }
-
-func (l *layer) holder(name string) fs.FS {
-	if l.above[name] != nil {
-		return l.above
-	}
-	return l.below
-}
-
-func (l *layer) Open(name string) (fs.File, error)      { return l.holder(name).Open(name) }
-func (l *layer) Lstat(name string) (fs.FileInfo, error) { return fs.Lstat(l.holder(name), name) }
-func (l *layer) ReadLink(name string) (string, error)   { return fs.ReadLink(l.holder(name), name) }

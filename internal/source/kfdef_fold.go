@@ -56,7 +56,8 @@ func fieldOf(root *doc.Node, key string) *doc.Node {
 
 // hoist merges one field of the kustomization in the component's folder from.
 func (c *component) hoist(from string, field doc.Field) {
-	key, value := strings.ToLower(field.Key), field.Value
+	key := strings.ToLower(field.Key)
+	value := field.Value
 	rebase := func(written string) string {
 		if isInline(written) || repository.MatchString(written) || absolute.MatchString(written) {
 			return written

@@ -91,11 +91,13 @@ func (c *component) kustomizeWithLoosePatches() ([]*objects.Object, findings.Lis
 		}
 		target := patchTarget{match[1], match[2]}
 		tries[target]++
-		if pos := c.movePatches(target, tries, candidates); tries[target] > len(candidates) && pos.Known() {
+		pos := c.movePatches(target, tries, candidates)
+		if !pos.Known() {
+			return all, found
+		}
+		if tries[target] > len(candidates) {
 			return nil, findings.List{findings.Configf(pos, "This patch is for %s %s, which %s does not have.", target.kind, target.name, c.app.Name).
 				WithFix("correct its apiVersion, kind or name, or list the overlay that adds the object")}
-		} else if !pos.Known() {
-			return all, found
 		}
 	}
 }
@@ -117,7 +119,8 @@ func (c *component) movePatches(wanted patchTarget, tries map[patchTarget]int, n
 				pos = pos.Or(root.Get("metadata", "name").Pos())
 			}
 			if try := tries[target]; try > 0 && try <= len(namespaces) {
-				root, moved = root.Without("metadata", "namespace"), true
+				root = root.Without("metadata", "namespace")
+				moved = true
 				if namespace := namespaces[try-1]; namespace != "" {
 					root = root.Set(doc.String(namespace), "metadata", "namespace")
 				}

@@ -131,7 +131,8 @@ func (b *build) objects() ([]*objects.Object, error) {
 			} else if err == nil && !b.keepsCiphertext {
 				err = refuseEncryptedInput(o)
 			}
-			all, found = append(all, o), append(found, findings.Of(err)...)
+			all = append(all, o)
+			found = append(found, findings.Of(err)...)
 		}
 	}
 	return all, found.Err()

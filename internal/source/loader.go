@@ -2,20 +2,16 @@
 package source
 
 import (
-	"fmt"
 	"io/fs"
 	"reflect"
 	"strings"
 	"sync"
 
 	"sluice.dev/sluice/internal/cache/memo"
-	"sluice.dev/sluice/internal/doc"
 	"sluice.dev/sluice/internal/findings"
-	"sluice.dev/sluice/internal/kube/cluster"
 	"sluice.dev/sluice/internal/kube/objects"
 	"sluice.dev/sluice/internal/project"
 	"sluice.dev/sluice/internal/source/helm"
-	"sluice.dev/sluice/internal/watchdog"
 )
 
 // A Loader reads each distinct source once, however many environments name it. It is safe for concurrent use.
@@ -96,38 +92,4 @@ func identity(fsys fs.FS) any {
 		return value.UnsafePointer()
 	}
 	return &fsys // Nothing tells it from another, so it is never shared.
-}
-
-// A Target is where a source's objects are going. Only a chart's objects depend on it.
-type Target struct {
-	Environment, Instance string
-	// Namespace is the instance's. It may be empty.
-	Namespace string
-	Cluster   *cluster.Facts
-	// APIs lists what the cluster serves, sorted, as "GROUP/VERSION" and as "GROUP/VERSION/KIND".
-	// It is a function so that only a chart pays for it.
-	APIs func() []string
-	// FreshSecrets has a chart really generate the values of its withheld Secrets.
-	FreshSecrets bool
-	// Watchdog may be nil.
-	Watchdog *watchdog.Dog
-}
-
-// Reading describes reading a path to a watchdog. Kustomize is quadratic, and takes minutes for thousands of
-// objects that are meant, so this gets twelve times the limit on time.
-func Reading(name string) watchdog.Work {
-	return watchdog.Work{
-		What: fmt.Sprintf("Reading %q", name), Suspect: "bases that are included many times over, or thousands of objects in one kustomization",
-		ExtraTime: 11,
-	}
-}
-
-func rendering(chart string) watchdog.Work {
-	return watchdog.Work{What: fmt.Sprintf("Rendering the chart %q", chart), Suspect: "a template with a huge range, or one that includes itself"}
-}
-
-// watch watches the target's work on the source at pos.
-func (t Target) watch(work watchdog.Work, pos doc.Pos) (done func()) {
-	work.Environment, work.Bundle, work.Pos = t.Environment, t.Instance, pos
-	return t.Watchdog.Watch(work)
 }

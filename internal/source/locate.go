@@ -60,7 +60,8 @@ func (b *build) locate(results []result) []*doc.Node {
 			return !slices.ContainsFunc(originals, func(o original) bool { return o.name() == name })
 		})
 		for _, i := range indexes {
-			root, written := results[i].root, originalOf(results[i].root, originals, renamed)
+			root := results[i].root
+			written := originalOf(results[i].root, originals, renamed)
 			start := written.Pos().Or(doc.Pos{File: b.files.shown(name)})
 			if IsKustomization(name) {
 				root = patches.locateGenerated(root.Over(nil, start), written, path.Dir(name))
@@ -95,7 +96,8 @@ func (b *build) originalsIn(name string) []original {
 
 // originalOf returns what root was built from, or nil if that is not certain.
 func originalOf(root *doc.Node, originals []original, renamed bool) *doc.Node {
-	name, kind := root.Get("metadata", "name").Str(), root.Get("kind").Str()
+	name := root.Get("metadata", "name").Str()
+	kind := root.Get("kind").Str()
 	var candidates []original
 	for _, o := range originals {
 		if o.kind == kind {

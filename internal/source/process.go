@@ -43,7 +43,8 @@ func silence() (restore func()) {
 	defer silenced.Unlock()
 	silenced.builds++
 	if silenced.builds == 1 {
-		silenced.stderr, silenced.log = os.Stderr, log.Writer()
+		silenced.stderr = os.Stderr
+		silenced.log = log.Writer()
 		os.Stderr = nil // Writing to a nil file fails, and does nothing else.
 		log.SetOutput(withoutNotices{silenced.log})
 	}

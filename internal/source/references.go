@@ -34,7 +34,8 @@ func (b *build) checkKustomization(name string, text []byte, k types.Kustomizati
 		return findings.Configf(b.mention(name, text, "helmChart"), "This kustomization inflates a Helm chart, which needs the helm program.").
 			WithFix("list the chart as a `helm` source instead")
 	}
-	bases, plain := slices.Concat(k.Resources, k.Components), slices.Concat(k.Crds, k.Configurations)
+	bases := slices.Concat(k.Resources, k.Components)
+	plain := slices.Concat(k.Crds, k.Configurations)
 	for _, entry := range slices.Concat(k.Generators, k.Transformers, k.Validators) {
 		if !isInline(entry) {
 			bases = append(bases, entry)
@@ -104,7 +105,8 @@ func (b *build) checkPath(dir, written string, isBase bool) (finding findings.Fi
 	}
 	name, err := join(dir, written)
 	if _, _, isGraft := b.files.grafts.find(written); isGraft && strings.HasPrefix(written, graftMark) && fs.ValidPath(written) {
-		name, err = path.Join(dir, written), nil
+		name = path.Join(dir, written)
+		err = nil
 	}
 	if err != nil {
 		return pathFinding(written, err), true

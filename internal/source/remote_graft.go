@@ -31,7 +31,8 @@ type grafts struct {
 func (f *files) withGrafts() *files {
 	g := &grafts{below: f.fsys, trees: map[string]project.Tree{}}
 	view := *f
-	view.fsys, view.grafts = g, g
+	view.fsys = g
+	view.grafts = g
 	return &view
 }
 

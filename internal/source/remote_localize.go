@@ -2,13 +2,10 @@ package source
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"io/fs"
-	"net/url"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -171,7 +168,8 @@ func (l *localizer) base(written string) string {
 	}
 	name, err := l.graftTree(folder.location)
 	// Of two failures, the one to tell is about what is pinned, or else about what the URL looks like.
-	filePinned, treePinned := !errors.Is(asFile, project.ErrUnpinned), !errors.Is(err, project.ErrUnpinned)
+	filePinned := !errors.Is(asFile, project.ErrUnpinned)
+	treePinned := !errors.Is(err, project.ErrUnpinned)
 	if err != nil && asFile != nil && (filePinned && !treePinned || filePinned == treePinned && !folder.likely) {
 		err = asFile
 	}
@@ -194,7 +192,8 @@ func (l *localizer) graftFile(url string, accept func([]byte) error) (string, er
 	// The file keeps its name, which a generator takes for the key.
 	dir, name := path.Split(strings.TrimRight(redact.URL(url), "/"))
 	if !fs.ValidPath(name) || name == "." || IsKustomization(name) {
-		dir, name = dir+name+"/", "content"
+		dir = dir + name + "/"
+		name = "content"
 	}
 	tree := project.Tree{FS: oneFile(name, data), Prefix: dir, Remote: l.remote}
 	return l.files.grafts.add(dir+name+string(data), tree) + "/" + name, nil
@@ -223,74 +222,4 @@ func (l *localizer) settle(written, name string, err error) string {
 	}
 	l.found = append(l.found, findings.Unreadable("A remote source", err, l.mention(l.name, l.text, written))...)
 	return written
-}
-
-// The parts of kustomize's spellings of a repository.
-var (
-	urlStart = regexp.MustCompile(`(?i)^(?:git::)?((?:ssh|https?|file)://)?([a-z][a-z0-9-]*@)?`)
-	onGitHub = regexp.MustCompile(`(?i)^github\.com[/:]`)
-	// These match a path that says where its repository ends, in the order that kustomize tries them.
-	azurePath, doubleSlash, dotGit = regexp.MustCompile(`^(.*?_git/[^/]*)/*(.*)$`), regexp.MustCompile(`^(.*?)//+(.*)$`), regexp.MustCompile(`^(.*?\.git)(?:/(.*))?$`)
-	twoSegments                    = regexp.MustCompile(`^([^/]+/[^/]+)(?:/(.*))?$`)
-	gitHubFile                     = regexp.MustCompile(`^[^/]+/[^/]+/(raw|releases)/`)
-)
-
-// A base is a folder of a git repository, as a kustomization names it.
-type base struct {
-	// location is git+URL#REF:PATH.
-	location string
-	// certain says that the URL cannot be meant as a file, and likely that it looks more like a repository than one.
-	certain, likely bool
-}
-
-// parseBase reads a remote base as kustomize does, whose own parser is internal.
-func parseBase(written string) (b base, ok bool) {
-	address, rawQuery, _ := strings.Cut(written, "?")
-	start := urlStart.FindStringSubmatch(address)
-	scheme, user, rest := strings.ToLower(start[1]), start[2], address[len(start[0]):]
-	isGitHub := onGitHub.MatchString(rest)
-
-	var host string
-	switch {
-	case scheme == "file://":
-		host, rest = scheme, user+rest
-	case isGitHub && (scheme == "ssh://" || user != "" && scheme == ""):
-		host, rest = user+"github.com:", rest[len("github.com/"):]
-	case isGitHub:
-		host, rest = "https://"+user+"github.com/", rest[len("github.com/"):]
-	case scheme != "":
-		name, after, _ := strings.Cut(rest, "/")
-		host, rest = scheme+user+name+"/", after
-	case user != "" && strings.ContainsAny(rest, ":/"):
-		end := strings.IndexAny(rest, ":/")
-		host, rest = user+rest[:end]+":", rest[end+1:]
-	default:
-		return base{}, false
-	}
-
-	parts := firstMatch(rest, azurePath, doubleSlash, dotGit)
-	b.certain = !IsManifest(rest) && (parts != nil || isGitHub && !gitHubFile.MatchString(rest)) || !download.MatchString(written)
-	switch {
-	case parts != nil:
-	case scheme == "file://":
-		parts = []string{rest, rest, ""}
-	default:
-		parts = twoSegments.FindStringSubmatch(rest)
-	}
-	if parts == nil || parts[1] == "" || IsManifest(rest) && !b.certain {
-		return base{}, false
-	}
-	query, _ := url.ParseQuery(rawQuery) // Kustomize ignores a malformed query too.
-	ref := cmp.Or(query.Get("ref"), query.Get("version"))
-	b.location, b.likely = "git+"+host+parts[1]+"#"+cmp.Or(ref, "HEAD")+":"+parts[2], ref != ""
-	return b, true
-}
-
-func firstMatch(text string, patterns ...*regexp.Regexp) []string {
-	for _, pattern := range patterns {
-		if match := pattern.FindStringSubmatch(text); match != nil {
-			return match
-		}
-	}
-	return nil
 }

@@ -38,7 +38,8 @@ func readYAML(files *files, pattern string) ([]*objects.Object, findings.List) {
 			continue
 		}
 		read, mistakes := objects.Read(files.shown(name), text)
-		all, found = append(all, read...), append(found, mistakes...)
+		all = append(all, read...)
+		found = append(found, mistakes...)
 	}
 	if len(all) == 0 && len(found) == 0 {
 		found = append(found, findings.Configf(doc.Pos{}, "There is no object in %q.", pattern).WithFix("add the manifests, or remove the source"))
@@ -130,10 +131,12 @@ func (g *globber) search(dir, resolved string, segments []string) {
 		g.fail(dir, err)
 		return
 	}
-	segment, rest := segments[0], segments[1:]
+	segment := segments[0]
+	rest := segments[1:]
 	if segment == "**" {
 		g.match(dir, rest)
-		segment, rest = "*", segments
+		segment = "*"
+		rest = segments
 	}
 	for _, entry := range entries {
 		name := entry.Name()

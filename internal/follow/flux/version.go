@@ -118,9 +118,6 @@ func (r reconciler) postRendersHooks() bool {
 
 // withBuildMetadata returns a chart's version as a controller marks it.
 func withBuildMetadata(version string, parts ...string) string {
-	if len(parts) == 0 {
-		return version
-	}
 	parsed, err := semver.NewVersion(version)
 	if err != nil {
 		return version

@@ -2,7 +2,6 @@ package units
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 
 	"sluice.dev/sluice/internal/kube/objects"
@@ -52,12 +51,6 @@ func NewCluster(all []*Unit) *Cluster {
 		}
 	}
 	return c
-}
-
-// Drop takes out some units, which must have no objects.
-func (c *Cluster) Drop(picks func(*Unit) bool) {
-	c.Units = slices.DeleteFunc(c.Units, picks)
-	maps.DeleteFunc(c.byID, func(_ objects.ID, unit *Unit) bool { return picks(unit) })
 }
 
 // Unit returns the unit of an agent's object, or nil.

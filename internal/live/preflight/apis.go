@@ -21,7 +21,8 @@ func (r *run) findAPIs(ctx context.Context) {
 		if pos, stated := r.Environment.FactPos("apis", api); stated {
 			finding = r.factError(MissingAPI, []string{"apis", api}, "%s", finding.Message).At(pos)
 		}
-		finding.Bundle, said[api] = bundle, true
+		finding.Bundle = bundle
+		said[api] = true
 		r.add(finding.WithFix(installFix(api)))
 	}
 	for _, requirement := range r.Input.Requirements {

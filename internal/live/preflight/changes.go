@@ -98,7 +98,8 @@ func (r *run) update(ctx context.Context, o *objects.Object, answer live.Update)
 	if answer.Stored == nil {
 		return update
 	}
-	before, after := answer.Stored, answer.Result
+	before := answer.Stored
+	after := answer.Result
 	update.Accepted = after != nil
 	if !update.Accepted {
 		after = withData(o.Root)

@@ -22,7 +22,8 @@ var podSecurityWarning = regexp.MustCompile(`^would violate PodSecurity "(\w+):`
 
 func (r *run) dryRun(ctx context.Context) {
 	all := r.Ordered()
-	trials, served := make([]live.Trial, len(all)), make([]live.Answer, len(all))
+	trials := make([]live.Trial, len(all))
+	served := make([]live.Answer, len(all))
 	var group errgroup.Group
 	group.SetLimit(overlappingTrials)
 	for i, o := range all {

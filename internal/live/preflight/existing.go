@@ -34,7 +34,8 @@ func (r *run) expectations() map[objects.ID]*expectation {
 			wanted := &expectation{fact: []string{"existing", kind, entry}, keys: object.Keys}
 			for i, requirement := range slices.Backward(r.Input.Requirements) {
 				if required, found := requiredIn(requirement.Existing, id); found {
-					wanted.keys, wanted.requirement = slices.Concat(wanted.keys, required.Keys), &r.Input.Requirements[i]
+					wanted.keys = slices.Concat(wanted.keys, required.Keys)
+					wanted.requirement = &r.Input.Requirements[i]
 				}
 			}
 			if _, stated := r.Environment.FactPos(wanted.fact...); (stated || wanted.requirement != nil) && r.rendered.Find(id) == nil {

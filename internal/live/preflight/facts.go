@@ -18,7 +18,8 @@ import (
 
 // compareFacts passes over what could not be learnt.
 func (r *run) compareFacts(ctx context.Context, captured *live.Capture) {
-	stated, actual := r.Environment.Cluster, captured.Facts
+	stated := r.Environment.Cluster
+	actual := captured.Facts
 	differs := func(fact, believed, seen string, correct func(*cluster.Facts)) {
 		if believed != "" && seen != "" && believed != seen {
 			r.mismatch([]string{fact}, fmt.Sprintf("state `%s: %q`", fact, seen), correct,
@@ -55,7 +56,8 @@ func (r *run) harm(correct func(*cluster.Facts)) string {
 	if correct == nil {
 		return ""
 	}
-	input, facts := r.Input, *r.Input.Cluster
+	input := r.Input
+	facts := *r.Input.Cluster
 	input.Cluster = &facts
 	correct(&facts)
 	return r.firstError(input)
@@ -92,7 +94,8 @@ func (r *run) compareStorage(actual map[string]cluster.StorageClass) {
 	}
 	const fix = "state the storageClasses that `sluice facts capture` prints"
 	stated := r.Environment.Cluster
-	believed, seen := stated.DefaultStorageClass(), (&cluster.Facts{StorageClasses: actual}).DefaultStorageClass()
+	believed := stated.DefaultStorageClass()
+	seen := (&cluster.Facts{StorageClasses: actual}).DefaultStorageClass()
 	for _, name := range slices.Sorted(maps.Keys(stated.StorageClasses)) {
 		if _, found := actual[name]; found || r.rendered.Find(refs.DeclaredID("StorageClass", name)) != nil {
 			continue

@@ -22,7 +22,9 @@ func (r *run) findForeignOperands(ctx context.Context) {
 				}
 				finding := errorAt(ForeignOperand, requirement.Pos, "The cluster has the %s, %s. The bundle %s allows none but its own, and would overwrite that one or compete with it.",
 					operand.Blame(), why, requirement.Bundle).WithFix("leave the bundle out and use that one, or delete it from the cluster")
-				finding.Bundle, finding.Object, finding.Field = requirement.Bundle, operand.Blame(), "requires.absent"
+				finding.Bundle = requirement.Bundle
+				finding.Object = operand.Blame()
+				finding.Field = "requires.absent"
 				r.add(finding)
 			}
 		}

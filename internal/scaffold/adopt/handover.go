@@ -2,14 +2,12 @@ package adopt
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
 	"sluice.dev/sluice/internal/kube/hooks"
 	"sluice.dev/sluice/internal/kube/objects"
 	"sluice.dev/sluice/internal/kube/units"
-	"sluice.dev/sluice/internal/text"
 )
 
 // The commands in docs/migrating.md read these lists of the objects to delete. They are not YAML, so no agent applies them.
@@ -40,7 +38,7 @@ func (p *plan) replacedObjects() (all []*objects.Object) {
 }
 
 // handoverNotes names what the handover would run or delete, which no comparison of objects shows.
-func (p *plan) handoverNotes() (all []string) {
+func (p *plan) handoverNotes() (all noteList) {
 	var jobs, unowned, unpruned, manual, namesakes []string
 	for _, o := range p.wanted() {
 		if hooks.IsHook(o) && hooks.RunsToCompletion(o) {
@@ -62,17 +60,12 @@ func (p *plan) handoverNotes() (all []string) {
 			namesakes = append(namesakes, unit.Name())
 		}
 	}
-	note := func(names []string, format string) {
-		if len(names) > 0 {
-			all = append(all, fmt.Sprintf(format, text.Some(names)))
-		}
-	}
-	note(jobs, "These hooks run again at the handover, as at an install, unless a Remove function takes them out: %s.")
-	note(unowned, "Nothing in the repository applies these: %s. If a Kustomization or an Application on the cluster does, add it at the top of "+
+	all.about(jobs, "These hooks run again at the handover, as at an install, unless a Remove function takes them out: %s.")
+	all.about(unowned, "Nothing in the repository applies these: %s. If a Kustomization or an Application on the cluster does, add it at the top of "+
 		p.ownPath(replacedFile)+", or it would put them back and later prune their objects.")
-	note(manual, "These are synced by hand, and `delivery.sync` syncs and prunes by itself: %s.")
-	note(unpruned, "These prune nothing, and `delivery.sync` prunes what later leaves the render: %s.")
-	note(namesakes, "The project's Application would have the name of the %s, and would prune the Secrets that its chart made. Rename the environment before the handover.")
+	all.about(manual, "These are synced by hand, and `delivery.sync` syncs and prunes by itself: %s.")
+	all.about(unpruned, "These prune nothing, and `delivery.sync` prunes what later leaves the render: %s.")
+	all.about(namesakes, "The project's Application would have the name of the %s, and would prune the Secrets that its chart made. Rename the environment before the handover.")
 	return all
 }
 

@@ -11,49 +11,55 @@ import (
 	"sluice.dev/sluice/internal/text"
 )
 
-// notes tells the owner of the project what they would not expect of it.
-func (p *plan) notes() (all []string) {
-	note := func(names []string, format string) {
-		if len(names) > 0 {
-			all = append(all, fmt.Sprintf(format, text.Some(names)))
-		}
+// A noteList holds sentences for the user.
+type noteList []string
+
+// about adds a sentence about some names, if there are any.
+func (l *noteList) about(names []string, format string) {
+	if len(names) > 0 {
+		*l = append(*l, fmt.Sprintf(format, text.Some(names)))
 	}
-	about := func(test func(*instance) bool, format string) {
+}
+
+// notes tells the owner of the project what they would not expect of it.
+func (p *plan) notes() []string {
+	var all noteList
+	aboutInstances := func(test func(*instance) bool, format string) {
 		var names []string
 		for _, i := range where(p.instances, test) {
 			names = append(names, i.name)
 		}
-		note(names, format)
+		all.about(names, format)
 	}
 	folder := p.ownPath("") + "/"
-	about(func(i *instance) bool { return len(i.overlays) > 0 }, "The agent's edits are overlays in "+folder+" for: %s.")
-	about(func(i *instance) bool { return len(i.copies) > 0 }, "Some objects are copied to "+folder+", and no longer follow their originals, for: %s.")
-	about(p.patchesVariables, "Your files keep their ${variables}, and functions set those fields, in: %s.")
-	about(p.removesReplaced, "When you delete the replaced objects from your files, delete their Remove functions too, in: %s.")
-	about(func(i *instance) bool {
+	aboutInstances(func(i *instance) bool { return len(i.overlays) > 0 }, "The agent's edits are overlays in "+folder+" for: %s.")
+	aboutInstances(func(i *instance) bool { return len(i.copies) > 0 }, "Some objects are copied to "+folder+", and no longer follow their originals, for: %s.")
+	aboutInstances(p.patchesVariables, "Your files keep their ${variables}, and functions set those fields, in: %s.")
+	aboutInstances(p.removesReplaced, "When you delete the replaced objects from your files, delete their Remove functions too, in: %s.")
+	aboutInstances(func(i *instance) bool {
 		return slices.ContainsFunc(i.charts, func(c chart) bool { return len(c.withheld) > 0 })
 	},
 		"Secrets that charts make stay on the cluster as they are, and out of the render. Pods that carry a checksum of one restart once. They are in: %s.")
-	about(func(i *instance) bool { return slices.ContainsFunc(i.charts, func(c chart) bool { return c.Marked }) },
+	aboutInstances(func(i *instance) bool { return slices.ContainsFunc(i.charts, func(c chart) bool { return c.Marked }) },
 		"Flux adds a digest or a revision to a chart's version, and the project does not. Pods that carry it in a label restart once, in: %s.")
-	about(func(i *instance) bool {
+	aboutInstances(func(i *instance) bool {
 		return i.isKept && !p.withoutReplacedDependencies(i.unit).Root.Equal(i.unit.Object.Root)
 	},
 		"`after` takes the place of a kept unit's dependsOn on replaced ones, in: %s.")
-	about(func(i *instance) bool { return !i.isKept && slices.ContainsFunc(i.want, isFluxInstance) },
+	aboutInstances(func(i *instance) bool { return !i.isKept && slices.ContainsFunc(i.want, isFluxInstance) },
 		"The FluxInstance loses its `sync`, which would put the replaced units back, in: %s.")
 	var inputs, restored []string
 	for _, o := range p.inputs {
 		inputs = append(inputs, o.Blame().String())
 	}
-	note(inputs, "Left out, as only the replaced units read them: %s. They are listed in "+p.ownPath(unusedFile)+".")
+	all.about(inputs, "Left out, as only the replaced units read them: %s. They are listed in "+p.ownPath(unusedFile)+".")
 	for _, unit := range where(p.Units[1:], p.replaces) {
 		if slices.ContainsFunc(p.Cluster.Owners(unit.Object.ID()), func(owner *units.Unit) bool { return !p.replaces(owner) }) {
 			restored = append(restored, unit.Name())
 		}
 	}
-	note(restored, "A unit that stays with the agent would put these back, so take them out of its files before the handover: %s.")
-	note(p.tangled, "These need each other's CRDs or Namespaces, which `delivery.sync` refuses, so move those to an instance of their own: %s.")
+	all.about(restored, "A unit that stays with the agent would put these back, so take them out of its files before the handover: %s.")
+	all.about(p.tangled, "These need each other's CRDs or Namespaces, which `delivery.sync` refuses, so move those to an instance of their own: %s.")
 	all = append(all, p.handoverNotes()...)
 	if paths := p.credentials(); len(paths) > 0 {
 		all = append(all, "These look like credentials. They were in your files in plain text, and are now in the project too: "+strings.Join(paths, ", ")+".")

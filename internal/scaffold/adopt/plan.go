@@ -7,13 +7,11 @@ import (
 	"strings"
 
 	"sluice.dev/sluice/internal/doc"
-	"sluice.dev/sluice/internal/findings"
 	"sluice.dev/sluice/internal/follow"
 	"sluice.dev/sluice/internal/kube/kinds"
 	"sluice.dev/sluice/internal/kube/objects"
 	"sluice.dev/sluice/internal/kube/units"
 	"sluice.dev/sluice/internal/manifests"
-	"sluice.dev/sluice/internal/text"
 )
 
 // A plan says which units the project replaces, and how.
@@ -23,6 +21,8 @@ type plan struct {
 	environment string
 	// table knows the kinds of the whole cluster.
 	table kinds.Table
+	// unitOf holds the unit of each agent's object. Unlike the cluster, it knows those that go to another one.
+	unitOf map[objects.ID]*units.Unit
 	// parents holds the unit that applies each other one.
 	parents map[*units.Unit]*units.Unit
 	// kept says why a unit stays with the agent. So do all below it.
@@ -51,10 +51,11 @@ type instance struct {
 func newPlan(followed manifests.Followed, r *reader) (*plan, error) {
 	p := &plan{
 		Result: followed.Result, reader: r, environment: environmentName(followed), table: objects.WithCRDs(nil, followed.Cluster.Objects),
-		kept: map[*units.Unit]string{}, charts: map[*units.Unit][]chart{},
+		unitOf: map[objects.ID]*units.Unit{}, kept: map[*units.Unit]string{}, charts: map[*units.Unit][]chart{},
 	}
 	p.findParents()
 	for _, unit := range p.Units[1:] {
+		p.unitOf[unit.Object.ID()] = unit
 		if reason := p.reasonToKeep(unit); reason != "" {
 			p.kept[unit] = reason
 		}
@@ -194,7 +195,7 @@ func (p *plan) objectsOf(unit *units.Unit) (want []*objects.Object) {
 	}
 	for _, o := range all {
 		isInput := slices.ContainsFunc(p.inputs, func(input *objects.Object) bool { return input.ID() == o.ID() })
-		switch own := p.unitOf(o); {
+		switch own := p.unitOf[o.ID()]; {
 		case p.Cluster.Owner(o.ID()) != unit || isInput:
 		case own == nil:
 			want = append(want, p.withoutMarks(o, unit))
@@ -204,16 +205,6 @@ func (p *plan) objectsOf(unit *units.Unit) (want []*objects.Object) {
 		}
 	}
 	return want
-}
-
-// unitOf returns the unit of an agent's object, or nil. Unlike the cluster, it knows those that go to another one.
-func (p *plan) unitOf(o *objects.Object) *units.Unit {
-	for _, unit := range p.Units[1:] {
-		if unit.Object.ID() == o.ID() {
-			return unit
-		}
-	}
-	return nil
 }
 
 func isFluxInstance(o *objects.Object) bool { return o.Is("fluxcd.controlplane.io", "FluxInstance") }
@@ -242,21 +233,4 @@ func (p *plan) listKept() []Kept {
 		all = append(all, Kept{unit.Object.Blame(), p.kept[unit], len(below)})
 	}
 	return all
-}
-
-// An obstacle says, in whole sentences about a unit, why a project cannot give its objects.
-type obstacle string
-
-func (o obstacle) Error() string { return string(o) }
-
-func obstaclef(format string, args ...any) error { return obstacle(fmt.Sprintf(format, args...)) }
-
-// firstError returns the message of the first error among findings, or "".
-func firstError(found findings.List) string {
-	for _, finding := range found {
-		if finding.Severity == findings.Error {
-			return text.Sentence(finding.Message)
-		}
-	}
-	return ""
 }

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"io/fs"
 	"maps"
+	"path"
 	"regexp"
 	"slices"
 	"sync"
@@ -145,4 +146,26 @@ func declared(files []file, pattern string) doc.Pos {
 		}
 	}
 	return doc.Pos{}
+}
+
+// templatesOf returns the text of each template, under the name that the engine gives it.
+func templatesOf(root *chart.Chart) map[string][]byte {
+	templates := map[string][]byte{}
+	for _, c := range family(root) {
+		for _, template := range c.Templates {
+			templates[path.Join(c.ChartFullPath(), template.Name)] = template.Data
+		}
+	}
+	return templates
+}
+
+// crdsOf returns the files in every crds/ folder. A subchart under two aliases gives its own once.
+func crdsOf(root *chart.Chart) [][]byte {
+	var all [][]byte
+	for _, crd := range root.CRDObjects() {
+		if data := crd.File.Data; !slices.ContainsFunc(all, func(other []byte) bool { return bytes.Equal(data, other) }) {
+			all = append(all, data)
+		}
+	}
+	return all
 }

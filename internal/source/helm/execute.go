@@ -20,33 +20,47 @@ import (
 // maxAttempts bounds the search for more mistakes, as each costs a render.
 const maxAttempts = 16
 
+// An execution is what a chart's templates are run with.
+type execution struct {
+	root *chart.Chart
+	// Templates edit their scope, so it serves one attempt, and newScope gives another.
+	scope    common.Values
+	newScope func() (common.Values, error)
+	// newFunctions starts their random numbers afresh.
+	newFunctions func() template.FuncMap
+	// doubtful says that the values are known to be wrong, and so may be why a template breaks.
+	doubtful bool
+	// valuesName is what a fix calls the release's values.
+	valuesName string
+}
+
 // execute runs a chart's templates. Helm stops at the first mistake, so this runs them again past each one, to report
-// them all. With findings, texts is what could still be printed, if anything. Templates edit their scope, so each attempt gets a new one.
-// newFunctions starts their random numbers afresh. doubtful says that the values are known to be wrong, and so may be why a template breaks.
-func (c *Chart) execute(shared *borrowed, root *chart.Chart, scope common.Values, newScope func() (common.Values, error), newFunctions func() template.FuncMap, doubtful bool) (texts map[string]string, found findings.List) {
+// them all. With findings, texts is what could still be printed, if anything.
+func (c *Chart) execute(shared *borrowed, run execution) (texts map[string]string, found findings.List) {
 	refusals := &refusals{passed: map[string]bool{}}
-	all := refusals.functions()
-	maps.Copy(all, newFunctions())
-	if texts, ok := c.executeParsed(shared, root, scope, all); ok {
+	functions := refusals.functions()
+	maps.Copy(functions, run.newFunctions())
+	texts, ok := c.executeParsed(shared, run.root, run.scope, functions)
+	if ok {
 		return texts, nil
 	}
-	maps.Copy(all, newFunctions())
-	templates := templatesOf(root)
+	maps.Copy(functions, run.newFunctions())
+	templates := templatesOf(run.root)
 	for range maxAttempts {
 		refusals.last = nil
-		scope, _ = newScope() // It has given the first.
-		texts, err := engine.Engine{CustomTemplateFuncs: all}.RenderWithContext(context.Background(), root, scope)
+		scope, _ := run.newScope() // It has given the first.
+		texts, err := engine.Engine{CustomTemplateFuncs: functions}.RenderWithContext(context.Background(), run.root, scope)
 		if err == nil {
 			return texts, found
 		}
-		finding := c.templateFinding(templates, err)
-		if (refusals.last != nil || !doubtful) && !slices.Contains(found, finding) {
+		finding := c.templateFinding(templates, err, run.valuesName)
+		if (refusals.last != nil || !run.doubtful) && !slices.Contains(found, finding) {
 			found = append(found, finding)
 		}
 		if refusals.last != nil {
 			refusals.passed[*refusals.last] = true
-			doubtful = true
-		} else if !skipTemplate(root, err) {
+			run.doubtful = true
+		} else if !skipTemplate(run.root, err) {
 			break
 		}
 	}

@@ -28,13 +28,17 @@ func placed(err error, pos doc.Pos) findings.List {
 
 // loadFinding places an error of Helm's loader in the file that it is about.
 func loadFinding(files []file, err error) findings.Finding {
-	cause, dir, name, line := err.Error(), "", metadataFile, 1
+	cause := err.Error()
+	dir := ""
+	name := metadataFile
+	line := 1
 	for _, match := range subchartFailure.FindAllStringSubmatch(cause, -1) {
 		dir += "charts/" + match[1] + "/"
 	}
 	cause = subchartFailure.ReplaceAllString(cause, "")
 	if match := fileFailure.FindStringSubmatch(cause); match != nil {
-		name, cause = match[1], cause[len(match[0]):]
+		name = match[1]
+		cause = cause[len(match[0]):]
 	}
 	if match := yamlFailure.FindStringSubmatch(cause); match != nil {
 		line, _ = strconv.Atoi(match[1]) // The pattern takes only digits.
@@ -49,19 +53,20 @@ func loadFinding(files []file, err error) findings.Finding {
 }
 
 // templateFinding places an error of Helm's engine at the innermost template that it names.
-func (c *Chart) templateFinding(templates map[string][]byte, err error) findings.Finding {
+func (c *Chart) templateFinding(templates map[string][]byte, err error, valuesName string) findings.Finding {
 	message := err.Error()
 	var pos doc.Pos
 	last := -1
 	for name, data := range templates {
 		for _, match := range regexp.MustCompile(`(?:^|[\s(])`+regexp.QuoteMeta(name)+`:(\d+)`).FindAllStringSubmatchIndex(message, -1) {
 			if line, _ := strconv.Atoi(message[match[2]:match[3]]); match[0] > last {
-				last, pos = match[0], c.at(data, line)
+				last = match[0]
+				pos = c.at(data, line)
 			}
 		}
 	}
 	if match := refusal.FindStringSubmatch(message); match != nil {
-		return findings.Configf(pos, "The chart refuses these values: %s", text.Sentence(match[1])).WithFix("change the source's `values` as the chart asks")
+		return findings.Configf(pos, "The chart refuses these values: %s", text.Sentence(match[1])).WithFixf("change %s as the chart asks", valuesName)
 	}
 	cause := text.Sentence(lead.ReplaceAllString(message, ""))
 	if strings.HasPrefix(message, "parse error") {

@@ -93,3 +93,29 @@ func (c *Chart) findAPITest(api string) (pos doc.Pos) {
 }
 
 func isTemplate(f file) bool { return strings.Contains("/"+f.name, "/templates/") }
+
+// File returns a file of the chart by its name there, and its name in positions.
+func (c *Chart) File(name string) (data []byte, shown string, found bool) {
+	for _, f := range c.files {
+		if f.name == name {
+			return f.data, f.shown, true
+		}
+	}
+	return nil, "", false
+}
+
+// FileNames lists the files of the chart, in order.
+func (c *Chart) FileNames() (names []string) {
+	for _, f := range c.files {
+		names = append(names, f.name)
+	}
+	slices.Sort(names)
+	return names
+}
+
+// Version returns the version in Chart.yaml.
+func (c *Chart) Version() string {
+	data, shown, _ := c.File(metadataFile)
+	about, _ := yamlio.ReadOne(shown, data) // Open has read it.
+	return about.Get("version").Text()
+}

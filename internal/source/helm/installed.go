@@ -2,7 +2,6 @@ package helm
 
 import (
 	"bytes"
-	"slices"
 
 	chart "helm.sh/helm/v4/pkg/chart/v2"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
@@ -56,30 +55,4 @@ func (c *Chart) Install(release Release, how Installation) (templated, crds []*o
 	release.installation = &how
 	rendered, found := c.rendered(release)
 	return rendered.objects[rendered.crds:], rendered.objects[:rendered.crds], found
-}
-
-// File returns a file of the chart by its name there, and its name in positions.
-func (c *Chart) File(name string) (data []byte, shown string, found bool) {
-	for _, f := range c.files {
-		if f.name == name {
-			return f.data, f.shown, true
-		}
-	}
-	return nil, "", false
-}
-
-// FileNames lists the files of the chart, in order.
-func (c *Chart) FileNames() (names []string) {
-	for _, f := range c.files {
-		names = append(names, f.name)
-	}
-	slices.Sort(names)
-	return names
-}
-
-// Version returns the version in Chart.yaml.
-func (c *Chart) Version() string {
-	data, shown, _ := c.File(metadataFile)
-	about, _ := yamlio.ReadOne(shown, data) // Open has read it.
-	return about.Get("version").Text()
 }

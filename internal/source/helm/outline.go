@@ -36,7 +36,8 @@ func outlineOf(top doc.Pos, template string) *outline {
 				open = open[:len(open)-1]
 			}
 			parent := open[len(open)-1]
-			parent.children, open = append(parent.children, node), append(open, node)
+			parent.children = append(parent.children, node)
+			open = append(open, node)
 		}
 		if strings.HasPrefix(line, "---") {
 			open = nil
@@ -45,7 +46,8 @@ func outlineOf(top doc.Pos, template string) *outline {
 		if text == "-" || strings.HasPrefix(text, "- ") {
 			rest := strings.TrimSpace(text[1:])
 			push(&outline{pos: pos, indent: indent + 1, value: rest})
-			indent, text = indent+2*(len(text)-len(rest)), rest
+			indent = indent + 2*(len(text)-len(rest))
+			text = rest
 		}
 		if key := keyOf(text); key != "" {
 			_, value, _ := strings.Cut(text[len(key):], ":")

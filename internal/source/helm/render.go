@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"maps"
-	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -40,6 +39,14 @@ type Release struct {
 
 	// installation is nil for a release whose objects go into a tree.
 	installation *Installation
+}
+
+// valuesName is what a fix calls r's values. A release that an agent installs has no source.
+func (r Release) valuesName() string {
+	if r.installation != nil {
+		return "the values"
+	}
+	return "the source's `values`"
 }
 
 type renderKey struct {
@@ -156,7 +163,9 @@ func (c *Chart) render(shared *borrowed, release Release, newFunctions func() te
 	}
 
 	templates := templatesOf(root)
-	texts, mistakes := c.execute(shared, root, scope, newScope, newFunctions, rendered.refused)
+	texts, mistakes := c.execute(shared, execution{
+		root: root, scope: scope, newScope: newScope, newFunctions: newFunctions, doubtful: rendered.refused, valuesName: release.valuesName(),
+	})
 	rendered.found = append(rendered.found, mistakes...)
 	rendered.refused = rendered.refused || len(mistakes) > 0
 	if texts == nil {
@@ -215,26 +224,4 @@ func (c *Chart) refuseRelease(root *chart.Chart, release Release, kubernetes str
 			WithFix("set `release` to at most 53 lower-case letters, digits, dashes and dots"))
 	}
 	return found
-}
-
-// templatesOf returns the text of each template, under the name that the engine gives it.
-func templatesOf(root *chart.Chart) map[string][]byte {
-	templates := map[string][]byte{}
-	for _, c := range family(root) {
-		for _, template := range c.Templates {
-			templates[path.Join(c.ChartFullPath(), template.Name)] = template.Data
-		}
-	}
-	return templates
-}
-
-// crdsOf returns the files in every crds/ folder. A subchart under two aliases gives its own once.
-func crdsOf(root *chart.Chart) [][]byte {
-	var all [][]byte
-	for _, crd := range root.CRDObjects() {
-		if data := crd.File.Data; !slices.ContainsFunc(all, func(other []byte) bool { return bytes.Equal(data, other) }) {
-			all = append(all, data)
-		}
-	}
-	return all
 }

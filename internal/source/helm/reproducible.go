@@ -91,7 +91,8 @@ func (v variation) add(others []*objects.Object) {
 
 // occasionalObject blames the first object that only one of two trials has.
 func (v variation) occasionalObject(others []*objects.Object) findings.Finding {
-	more, fewer := v.objects, others
+	more := v.objects
+	fewer := others
 	if len(more) < len(fewer) {
 		more, fewer = fewer, more
 	}
@@ -172,7 +173,8 @@ func differences(a, b *doc.Node, path doc.Path) []doc.Path {
 		paths = append(paths, differences(field.Value, b.Get(field.Key), path.Key(field.Key))...)
 	}
 	for i, item := range a.Items() {
-		other, next := b.Items()[i], path.Item(a, i)
+		other := b.Items()[i]
+		next := path.Item(a, i)
 		if !item.Get("name").Equal(other.Get("name")) {
 			next = path.Index(i)
 		}

@@ -43,7 +43,8 @@ func (c *Chart) validate(owner *chart.Chart, values map[string]any, path doc.Pat
 	for _, sub := range owner.Dependencies() {
 		if own, ok := values[sub.Name()].(map[string]any); ok {
 			inner := c.validate(sub, own, path.Key(sub.Name()))
-			invalid.found, invalid.values = append(invalid.found, inner.found...), append(invalid.values, inner.values...)
+			invalid.found = append(invalid.found, inner.found...)
+			invalid.values = append(invalid.values, inner.values...)
 		}
 	}
 	return invalid
@@ -138,11 +139,13 @@ func pathIn(value any, steps []string) doc.Path {
 	for _, step := range steps {
 		list, isList := value.([]any)
 		if i, err := strconv.Atoi(step); isList && err == nil {
-			path, value = path.Index(i), list[i]
+			path = path.Index(i)
+			value = list[i]
 			continue
 		}
 		fields, _ := value.(map[string]any)
-		path, value = path.Key(step), fields[step]
+		path = path.Key(step)
+		value = fields[step]
 	}
 	return path
 }

@@ -39,8 +39,8 @@ func newShared(renders, documents int) *Shared {
 	}
 }
 
-// borrowed is what one release takes from a [Shared]. Its trials ask for each thing once between them,
-// or all that a chart with random values prints would pass for shared.
+// borrowed is what one release takes from a [Shared], which keeps what is asked for twice. A chart with random values
+// is rendered in several trials, so they ask for each thing only once between them.
 type borrowed struct {
 	documents loan[printedKey, printed]
 	crds      loan[*byte, crdFile]
@@ -59,6 +59,7 @@ func (s *Shared) lend() *borrowed {
 	return b
 }
 
+// A loan asks a bounded memo at most once for each key.
 type loan[K comparable, V any] struct {
 	from  *memo.Bounded[K, V]
 	taken memo.Value[K, V]

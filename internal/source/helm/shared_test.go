@@ -272,3 +272,13 @@ func TestOnlyRendersWithRealSecretsOutliveTheBound(t *testing.T) {
 	assert.NotSame(t, empty, render("a", false))
 	assert.Equal(t, empty.Root.String(), render("a", false).Root.String())
 }
+
+func TestAFixNamesTheValuesAsTheReleaseHasThem(t *testing.T) {
+	c := openChart(t, NewShared(), map[string]string{"templates/a.yaml": `{{ fail "no" }}`})
+	_, rendered := c.Render(Release{Name: "web"})
+	_, _, installed := c.Install(Release{Name: "web"}, Installation{})
+	require.Len(t, rendered, 1)
+	require.Len(t, installed, 1)
+	assert.Equal(t, "change the source's `values` as the chart asks", rendered[0].Fix)
+	assert.Equal(t, "change the values as the chart asks", installed[0].Fix)
+}

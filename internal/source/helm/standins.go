@@ -52,8 +52,9 @@ func (f *fakeRandom) unknown(name string, _ []any) string {
 // a part that a template cuts out of it still differs between trials, and cannot pass for a fixed value.
 func (f *fakeRandom) lookalike(name string, args []any) string {
 	const (
-		bcryptPrefix, bcryptLength = "$2a$10$", 53
-		twoBlocks                  = 32
+		bcryptPrefix = "$2a$10$"
+		bcryptLength = 53
+		twoBlocks    = 32
 	)
 	switch name {
 	case "bcrypt":

@@ -11,6 +11,9 @@ import (
 	"strconv"
 	"strings"
 	"testing/fstest"
+
+	"sluice.dev/sluice/internal/store/git"
+	"sluice.dev/sluice/internal/tree"
 )
 
 // A tree is stored, and digested, as a header and then "KIND SIZE PATH\x00CONTENT" for each file in order of path.
@@ -91,7 +94,8 @@ func resolved[T any](t *treeFS, name string, followLast bool, use func(string) (
 	if !fs.ValidPath(name) {
 		return none, &fs.PathError{Op: "open", Path: name, Err: fs.ErrInvalid}
 	}
-	done, left := ".", strings.Split(name, "/")
+	done := "."
+	left := strings.Split(name, "/")
 	for links := 0; len(left) > 0; {
 		next := path.Join(done, left[0])
 		left = left[1:]
@@ -105,7 +109,33 @@ func resolved[T any](t *treeFS, name string, followLast bool, use func(string) (
 		if links > maxLinks || path.IsAbs(string(file.Data)) || !fs.ValidPath(target) {
 			return none, &fs.PathError{Op: "open", Path: name, Err: errors.New("its links leave the source, or lead in a circle")}
 		}
-		done, left = ".", append(strings.Split(target, "/"), left...)
+		done = "."
+		left = append(strings.Split(target, "/"), left...)
 	}
 	return use(done)
+}
+
+func packSource(files []git.SourceFile) ([]byte, error) {
+	members := map[string]member{}
+	for _, file := range files {
+		members[file.Path] = member{file.Data, file.Link}
+	}
+	return pack(members)
+}
+
+func packArtifact(files []tree.File) ([]byte, error) {
+	members := map[string]member{}
+	for _, file := range files {
+		members[file.Path] = member{data: file.Data}
+	}
+	return pack(members)
+}
+
+// FilesOf returns the files of a commit as a file system, in which no link leads outside.
+func FilesOf(files []git.SourceFile) (fs.FS, error) {
+	packed, err := packSource(files)
+	if err != nil {
+		return nil, err
+	}
+	return unpack(packed)
 }

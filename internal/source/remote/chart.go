@@ -130,7 +130,8 @@ func archiveURL(base *url.URL, listed string) (*url.URL, error) {
 		return nil, errors.New("index.yaml gives the archive no valid URL")
 	}
 	if address.Scheme == base.Scheme && address.Host == base.Host {
-		address.User, address.RawQuery = base.User, cmp.Or(address.RawQuery, base.RawQuery)
+		address.User = base.User
+		address.RawQuery = cmp.Or(address.RawQuery, base.RawQuery)
 	}
 	return address, nil
 }

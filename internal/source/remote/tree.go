@@ -140,14 +140,6 @@ func (r *Resolver) gitOrigin(text string) (origin, error) {
 	return origin{name: name, prefix: name + ":", dir: dir, local: repository.IsLocal(), fetch: fetch}, nil
 }
 
-func packSource(files []git.SourceFile) ([]byte, error) {
-	members := map[string]member{}
-	for _, file := range files {
-		members[file.Path] = member{file.Data, file.Link}
-	}
-	return pack(members)
-}
-
 func (r *Resolver) ociOrigin(text string) (origin, error) {
 	address, dir, _ := strings.Cut(text, "#")
 	if strings.Contains(dir, "@") {
@@ -166,11 +158,7 @@ func (r *Resolver) ociOrigin(text string) (origin, error) {
 		if err != nil {
 			return nil, "", err
 		}
-		members := map[string]member{}
-		for _, file := range files {
-			members[file.Path] = member{data: file.Data}
-		}
-		packed, err := pack(members)
+		packed, err := packArtifact(files)
 		return packed, digest, err
 	}
 	return origin{name: at.String(), prefix: at.String() + "#", dir: dir, fetch: fetch}, nil

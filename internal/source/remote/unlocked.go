@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -15,7 +14,6 @@ import (
 	"sluice.dev/sluice/internal/doc"
 	"sluice.dev/sluice/internal/findings"
 	"sluice.dev/sluice/internal/source/lockfile"
-	"sluice.dev/sluice/internal/store/git"
 )
 
 // Unavailable marks the finding for a source that may well exist, but could not be had from here. It is no rule: a caller of [Unlocked] takes it out.
@@ -95,13 +93,4 @@ func (l *lookups) write(name string, pin lockfile.Pin) {
 	if err == nil && l.dir != "" && os.MkdirAll(filepath.Dir(l.file(name)), 0o755) == nil {
 		_ = atomicfile.Write(l.file(name), text, atomicfile.Options{Mode: 0o600, NoSync: true})
 	}
-}
-
-// FilesOf returns the files of a commit as a file system, in which no link leads outside.
-func FilesOf(files []git.SourceFile) (fs.FS, error) {
-	packed, err := packSource(files)
-	if err != nil {
-		return nil, err
-	}
-	return unpack(packed)
 }

@@ -96,11 +96,7 @@ func (u Upstream) fetchLayer(at location.Location, mediaType string) ([]byte, st
 	if err != nil {
 		return nil, "", err
 	}
-	members := map[string]member{}
-	for _, file := range files {
-		members[file.Path] = member{data: file.Data}
-	}
-	packed, err := pack(members)
+	packed, err := packArtifact(files)
 	return packed, digest, err
 }
 

@@ -13,7 +13,6 @@ import (
 	"sluice.dev/sluice/internal/findings"
 	"sluice.dev/sluice/internal/kube/objects"
 	"sluice.dev/sluice/internal/project"
-	"sluice.dev/sluice/internal/source/helm"
 	"sluice.dev/sluice/internal/watchdog"
 	"sluice.dev/sluice/internal/yamlio"
 )
@@ -181,39 +180,4 @@ func (b *build) mentionInStandIn(name, word string) doc.Pos {
 		return withoutKey(n.Str()) == word
 	})
 	return pos
-}
-
-// OpenChart reads the chart that a `helm` source names, once however often it is asked for.
-func (l *Loader) OpenChart(source project.Source) (*helm.Chart, error) {
-	files, name, found := l.locateChart(source)
-	if found == nil {
-		var chart *helm.Chart
-		chart, found = l.openChart(files, name)
-		if chart != nil {
-			return chart, nil
-		}
-	}
-	all := make(findings.List, len(found))
-	for i, finding := range found {
-		all[i] = aboutRepository(finding)
-	}
-	return nil, cmp.Or(all.Err(), errors.New("the chart cannot be read"))
-}
-
-func (l *Loader) locateChart(source project.Source) (*files, string, findings.List) {
-	if isRemoteChart(source.Helm) {
-		return l.remoteArchive(source)
-	}
-	name, err := join(source.Dir, source.Helm.Chart)
-	if err != nil {
-		return nil, "", findings.List{pathFinding(source.Helm.Chart, err)}
-	}
-	return filesOfSource(source), name, nil
-}
-
-// Install is [helm.Chart.Install], within the limits on time and memory.
-func Install(chart *helm.Chart, release helm.Release, how helm.Installation, dog *watchdog.Dog) (templated, crds []*objects.Object, found findings.List) {
-	defer silence()() // Helm logs the values that it cannot merge, and they may be secret.
-	defer dog.Watch(rendering(release.Name))()
-	return chart.Install(release, how)
 }
