@@ -230,7 +230,8 @@ func TestLaterReleasesParseNoTemplate(t *testing.T) {
 	c := openChart(t, NewShared(), map[string]string{
 		"templates/a.yaml": objectOf("ConfigMap", "a", "{{ .Values.v }}") + "{{ if false }}" + strings.Repeat("{{ .a | quote }}", actions) + "{{ end }}",
 	})
-	c.Render(Release{Name: "first"})
+	_, found := c.Render(Release{Name: "first"})
+	require.Empty(t, found)
 	count := 0
 	allocations := testing.AllocsPerRun(3, func() { // It runs once before it counts, which parses for the rest.
 		count++
