@@ -85,10 +85,7 @@ func (s *serverView) mutatorOf(r *policyRequest) *objects.Object {
 
 // requests returns those for the objects, then those that controllers make, and then the deletions.
 func (s *serverView) requests() (all []*policyRequest) {
-	earlier := make(map[objects.ID]*objects.Object, len(s.baseline))
-	for _, o := range s.baseline {
-		earlier[s.identity(o)] = o
-	}
+	earlier := s.baselineByID()
 	for _, o := range s.objects {
 		r := &policyRequest{Target: s.targetOf(o, vap.Create), about: o, source: o.Root, before: earlier[s.identity(o)]}
 		if r.before != nil {

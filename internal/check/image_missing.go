@@ -49,7 +49,7 @@ func (x *index) missingImage(o *objects.Object, image *doc.Node) findings.Findin
 		finding.Fix += "; then run `sluice lock`"
 	}
 	// CRI-O searches several registries for a short name, and an image stream may stand in for it.
-	if x.facts.HasSCCs() && !namesRegistry(name) {
+	if x.facts.HasSCCs() && images.StatedRegistry(name) == "" {
 		finding.Message += " That is Docker Hub's answer, and the cluster may look for this short name elsewhere."
 		return finding.AsWarning()
 	}
@@ -58,9 +58,4 @@ func (x *index) missingImage(o *objects.Object, image *doc.Node) findings.Findin
 		return finding.AsWarning()
 	}
 	return finding.AsWarningIf(!o.GroupKind().IsBuiltin()) // An operator may complete the name, or never use it.
-}
-
-func namesRegistry(image string) bool {
-	host, _, found := strings.Cut(image, "/")
-	return found && (strings.ContainsAny(host, ".:") || host == "localhost")
 }

@@ -216,6 +216,15 @@ func (x *index) identity(o *objects.Object) objects.ID { return o.ScopedID(x.kin
 // get returns a rendered object, or else the cluster's, or nil.
 func (x *index) get(id objects.ID) *objects.Object { return cmp.Or(x.byID[id], x.onCluster[id]) }
 
+// baselineByID returns the objects of the last release.
+func (x *index) baselineByID() map[objects.ID]*objects.Object {
+	byID := make(map[objects.ID]*objects.Object, len(x.baseline))
+	for _, o := range x.baseline {
+		byID[x.identity(o)] = o
+	}
+	return byID
+}
+
 // isRendered is false for an object of the cluster's own.
 func (x *index) isRendered(o *objects.Object) bool { return x.byID[x.identity(o)] == o.Resource() }
 

@@ -27,7 +27,7 @@ func installersOf(x *index, stated agent.Agent) installers {
 	if slices.ContainsFunc(x.objects, func(o *objects.Object) bool { return o.Bundle != "" }) {
 		return installers{argoCD: stated == agent.ArgoCD, flux: stated == agent.Flux}
 	}
-	in := installers{loose: true, flux: x.hasFlux(), released: map[objects.ID]*objects.Object{}}
+	in := installers{loose: true, flux: x.hasFlux(), released: x.baselineByID()}
 	in.argoCD = x.facts.APIs[argoGroup+"/v1alpha1"] || len(x.ofKind(argoGroup, "Application"))+len(x.ofKind(argoGroup, "ApplicationSet")) > 0
 	for _, o := range x.objects {
 		in.helm = in.helm || hooks.IsHelmHook(o) || hasHelmLabels(o)
@@ -35,9 +35,6 @@ func installersOf(x *index, stated agent.Agent) installers {
 		if unit := x.unitOf(o); hooks.IsHook(o) && !x.unreadable[o] && (unit == nil || unit.Installer != units.Flux) {
 			in.hooks = append(in.hooks, o)
 		}
-	}
-	for _, o := range x.baseline {
-		in.released[x.identity(o)] = o
 	}
 	return in
 }

@@ -76,10 +76,7 @@ type quotaLedger struct {
 }
 
 func newQuotaLedger(x *index, quotas []*objects.Object) *quotaLedger {
-	l := &quotaLedger{x: x, sizer: x.sizer(), scale: x.scaling(), charges: map[string][]quotaCharge{}, released: map[objects.ID]*objects.Object{}}
-	for _, o := range x.baseline {
-		l.released[x.identity(o)] = o
-	}
+	l := &quotaLedger{x: x, sizer: x.sizer(), scale: x.scaling(), charges: map[string][]quotaCharge{}, released: x.baselineByID()}
 	limited := map[string]bool{}
 	for _, quota := range quotas {
 		limited[quota.Namespace()] = true

@@ -22,7 +22,8 @@ func asDecrypted(all []*objects.Object, originals map[objects.ID]*objects.Object
 		if !o.IsEncrypted() {
 			continue
 		}
-		originals[o.ID()], all[i] = o, o.Clone()
+		originals[o.ID()] = o
+		all[i] = o.Clone()
 		all[i].Root = o.Root.Without("sops")
 		if !o.Is("", "Secret") {
 			continue

@@ -36,7 +36,7 @@ func (m mover) pod(pod *doc.Node) *doc.Node {
 	return pod.UpdateStrings(m.move, "volumes", doc.Each, "hostPath", "path")
 }
 
-// move returns where a path on the node is on this
+// move returns where a path on the node is on this cluster.
 func (m mover) move(name string) string {
 	switch split, found := Split(name, m.roots...); {
 	case !found:

@@ -67,7 +67,7 @@ func (p Path) Folder() string {
 }
 
 // FollowsRoot reports whether p moves with the kubelet's root.
-// Device plugins' sockets do not: they are under [DefaultDir] on every
+// Device plugins' sockets do not: they are under [DefaultDir] on every cluster.
 func (p Path) FollowsRoot() bool { return p.Folder() != "device-plugins" }
 
 // CutDir returns what follows dir in path, if path is dir or lies below it.

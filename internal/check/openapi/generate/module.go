@@ -102,7 +102,8 @@ func (m module) definition(t goType, previous stored.Definition) stored.Definiti
 		typ, values := m.resolve(t.file, source.Type)
 		switch {
 		case typ == "meta.v1.TypeMeta":
-			definition["apiVersion"], definition["kind"] = stored.Field{Type: stored.String}, stored.Field{Type: stored.String}
+			definition["apiVersion"] = stored.Field{Type: stored.String}
+			definition["kind"] = stored.Field{Type: stored.String}
 		case key == "" && len(source.Names) == 0:
 			maps.Copy(definition, m.definition(m.types[typ], previous))
 		case key != "" && key != "-":
