@@ -160,7 +160,8 @@ func (c *comparison) changes(environment string) []Change {
 		if change, differs := c.change(c.old[id], c.new[id]); differs {
 			change.Environment = environment
 			changes = append(changes, change)
-			c.explained[c.old[id].file], c.explained[c.new[id].file] = true, true
+			c.explained[c.old[id].file] = true
+			c.explained[c.new[id].file] = true
 		}
 	}
 	c.warnOfStalePods(changes)
@@ -205,7 +206,9 @@ func (c *Comparer) shared(field Field) Field {
 	key := sha256.Sum256(fmt.Appendf(nil, "%d %s %d %s %q", field.Before.Kind(), field.Before, field.After.Kind(), field.After, field.Lines))
 	kept, _ := c.values.LoadOrStore(key, field)
 	if first, ok := kept.(Field); ok {
-		field.Before, field.After, field.Lines = first.Before, first.After, first.Lines
+		field.Before = first.Before
+		field.After = first.After
+		field.Lines = first.Lines
 	}
 	return field
 }

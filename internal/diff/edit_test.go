@@ -2,6 +2,8 @@ package diff
 
 import (
 	"encoding/json"
+	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -68,4 +70,27 @@ func TestSavedChangesComeBackWhole(t *testing.T) {
 	restored, err := c.Restore(saved)
 	require.NoError(t, err)
 	assert.Equal(t, changes, restored)
+}
+
+func TestEachHighlightOfALongListIsToldOnce(t *testing.T) {
+	binding := func(users int) string {
+		var subjects strings.Builder
+		for i := range users {
+			fmt.Fprintf(&subjects, "{kind: User, name: u%d}, ", i%50)
+		}
+		return "{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: b}, " +
+			"roleRef: {kind: ClusterRole, name: view}, subjects: [" + subjects.String() + "]}"
+	}
+	var c Comparer
+	var report Report
+	for _, name := range []string{"dev", "prod"} {
+		changes := changesBetween(t, &c, binding(1), binding(100))
+		require.Len(t, changes, 1)
+		assert.Len(t, changes[0].Highlights, 49)
+		report.Environments = append(report.Environments, Environment{Name: name, Changes: changes})
+	}
+	groups := report.Groups()
+	require.Len(t, groups, 1)
+	assert.Equal(t, report.Environments[0].Changes[0].Highlights, groups[0].Highlights)
+	assert.Equal(t, groups[0].Highlights, Join(groups[0].Split()).Highlights)
 }

@@ -36,7 +36,9 @@ type walker struct {
 }
 
 func (w *walker) add(path doc.Path, field Field) {
-	field.path, field.Path, field.Impact = path, path.String(), None
+	field.path = path
+	field.Path = path.String()
+	field.Impact = None
 	w.fields = append(w.fields, field)
 }
 
@@ -95,13 +97,15 @@ func (w *walker) lists(path doc.Path, before, after value) {
 
 // identities returns each item's, or nil unless they tell all the items apart.
 func identities(key objects.MergeKey, list *doc.Node) []string {
-	all, seen := []string{}, map[string]bool{"": true}
+	all := []string{}
+	seen := map[string]bool{"": true}
 	for _, item := range list.Items() {
 		id := key.Of(item)
 		if seen[id] {
 			return nil
 		}
-		all, seen[id] = append(all, id), true
+		all = append(all, id)
+		seen[id] = true
 	}
 	return all
 }

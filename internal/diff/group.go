@@ -45,7 +45,8 @@ func (r *Report) Groups() []Group {
 		if i, seen := index[key]; seen {
 			groups[i].absorb(part.Change)
 		} else {
-			index[key], groups = len(groups), append(groups, part)
+			index[key] = len(groups)
+			groups = append(groups, part)
 		}
 	}
 	slices.SortStableFunc(groups, func(a, b Group) int {
@@ -71,7 +72,8 @@ func (r *Report) parts() []Group {
 				key := part.fingerprint()
 				i, seen := index[key]
 				if !seen {
-					i, index[key] = len(parts), len(parts)
+					i = len(parts)
+					index[key] = i
 					parts = append(parts, Group{Change: part})
 				}
 				group := &parts[i]
@@ -93,7 +95,8 @@ func (r *Report) parts() []Group {
 }
 
 func (c Change) split() []Change {
-	c.Environment, c.Content = "", nil
+	c.Environment = ""
+	c.Content = nil
 	if len(c.Fields) == 0 {
 		return []Change{c}
 	}
@@ -106,7 +109,10 @@ func (c Change) split() []Change {
 
 // only narrows c to one field.
 func (c Change) only(field Field) Change {
-	c.Fields, c.Impact, c.Reason, c.Highlights = []Field{field}, field.Impact, field.reason, field.highlights
+	c.Fields = []Field{field}
+	c.Impact = field.Impact
+	c.Reason = field.reason
+	c.Highlights = slices.Clip(field.highlights) // Environments share them, and absorb appends.
 	return c
 }
 
@@ -114,16 +120,13 @@ func (c Change) only(field Field) Change {
 func (c *Change) absorb(part Change) {
 	switch {
 	case part.Impact.Rank() > c.Impact.Rank():
-		c.Impact, c.Reason = part.Impact, part.Reason
+		c.Impact = part.Impact
+		c.Reason = part.Reason
 	case part.Impact == c.Impact && !strings.Contains(c.Reason, part.Reason):
 		c.Reason = strings.TrimSpace(c.Reason + " " + part.Reason)
 	}
 	c.Fields = append(c.Fields, part.Fields...)
-	for _, highlight := range part.Highlights {
-		if !slices.Contains(c.Highlights, highlight) {
-			c.Highlights = append(slices.Clip(c.Highlights), highlight)
-		}
-	}
+	c.Highlights = append(c.Highlights, part.Highlights...) // Each belongs to one field, so none comes twice.
 }
 
 func (c Change) subject() string {

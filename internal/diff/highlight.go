@@ -16,23 +16,32 @@ type sighting struct {
 	path doc.Path
 }
 
-type sightings []sighting
+// sightings holds each highlight once, in the order found.
+type sightings struct {
+	all  []sighting
+	seen map[Highlight]bool
+}
 
 func (s *sightings) add(concern Concern, path doc.Path, format string, args ...any) {
 	highlight := Highlight{concern, fmt.Sprintf(format, args...)}
-	if !slices.ContainsFunc(*s, func(seen sighting) bool { return seen.Highlight == highlight }) {
-		*s = append(*s, sighting{highlight, path})
+	if s.seen[highlight] {
+		return
 	}
+	if s.seen == nil {
+		s.seen = map[Highlight]bool{}
+	}
+	s.seen[highlight] = true
+	s.all = append(s.all, sighting{highlight, path})
 }
 
 // highlights compares two redacted objects. For a new object, before has no root.
-func highlights(before, after *objects.Object) sightings {
+func highlights(before, after *objects.Object) []sighting {
 	var found sightings
 	found.rights(before, after)
 	had := privileges(before)
-	for _, privilege := range privileges(after) {
-		if !slices.ContainsFunc(had, func(old sighting) bool { return old.Highlight == privilege.Highlight }) {
-			found = append(found, privilege)
+	for _, privilege := range privileges(after).all {
+		if !had.seen[privilege.Highlight] {
+			found.add(Privilege, privilege.path, "%s", privilege.Text)
 		}
 	}
 	if before.Root != nil {
@@ -48,7 +57,7 @@ func highlights(before, after *objects.Object) sightings {
 			found.add(Image, part.path.Key("image"), "%s runs %s, not %s", part.name, to, from)
 		}
 	}
-	return found
+	return found.all
 }
 
 // A podPart is a pod's spec or one of its containers: what has a security context.

@@ -58,7 +58,8 @@ func (c *comparison) judge(before, after *objects.Object, fields []Field) {
 		if keys := keysOf(field.path); inTemplate(after, keys) {
 			fields[i].Impact, fields[i].reason = rollout(after, keys)
 			if template, _ := after.TemplatePath(); len(template) > 0 && isRespelled(keys[len(template):], field) {
-				fields[i].Impact, fields[i].reason = None, "What is only spelled another way restarts no pod."
+				fields[i].Impact = None
+				fields[i].reason = "What is only spelled another way restarts no pod."
 			}
 		}
 	}
@@ -67,7 +68,8 @@ func (c *comparison) judge(before, after *objects.Object, fields []Field) {
 		placed := slices.ContainsFunc(fields, func(f Field) bool { return overlap(f.path, fixed.Path) })
 		for i, field := range fields {
 			if !placed || overlap(field.path, fixed.Path) {
-				fields[i].Impact, fields[i].reason = Recreate, recreation(before, fixed)
+				fields[i].Impact = Recreate
+				fields[i].reason = recreation(before, fixed)
 			}
 		}
 	}
@@ -225,7 +227,8 @@ func isRespelled(keys []string, field Field) bool {
 	if len(keys) < 2 {
 		return false
 	}
-	last, stated := keys[len(keys)-1], field.Before
+	last := keys[len(keys)-1]
+	stated := field.Before
 	switch {
 	case field.Before.IsSet() && field.After.IsSet():
 		before, errBefore := resource.ParseQuantity(field.Before.Text())

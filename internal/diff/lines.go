@@ -25,7 +25,8 @@ func textDiff(before, after value) []Line {
 func itemLines(list value) lines {
 	var all lines
 	for i, item := range list.real.Items() {
-		all.real, all.shown = append(all.real, item.String()), append(all.shown, list.item(i).shown.String())
+		all.real = append(all.real, item.String())
+		all.shown = append(all.shown, list.item(i).shown.String())
 	}
 	return all
 }
@@ -66,16 +67,21 @@ func edits(before, after []string) []edit {
 		switch op := Op(line[:1]); op {
 		case Gap:
 			_, _ = fmt.Sscanf(line, "@@ -%d,%d +%d,", &from, &count, &to) // The library always writes this form.
-			from, to = from-1, to-1
+			from--
+			to--
 			if len(all) > 0 {
 				all = append(all, edit{op: Gap})
 			}
 		case Added:
-			all, to = append(all, edit{op, to}), to+1
+			all = append(all, edit{op, to})
+			to++
 		case Deleted:
-			all, from = append(all, edit{op, from}), from+1
+			all = append(all, edit{op, from})
+			from++
 		case Context:
-			all, from, to = append(all, edit{op, from}), from+1, to+1
+			all = append(all, edit{op, from})
+			from++
+			to++
 		}
 	}
 	return all

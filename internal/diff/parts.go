@@ -20,6 +20,7 @@ func (g Group) Split() []Group {
 func Join(parts []Group) Group {
 	joined := parts[0]
 	joined.Fields = slices.Clone(joined.Fields)
+	joined.Highlights = slices.Clip(joined.Highlights)
 	for _, part := range parts[1:] {
 		joined.absorb(part.Change)
 	}

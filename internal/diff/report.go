@@ -74,7 +74,8 @@ func (r *Report) Objects() []Change {
 			key := change.Bundle + " " + change.Object.APIVersion + " " + change.Object.String()
 			i, seen := index[key]
 			if !seen {
-				i, index[key] = len(all), len(all)
+				i = len(all)
+				index[key] = i
 				all = append(all, Change{Bundle: change.Bundle, Object: change.Object, Impact: None})
 			}
 			if change.Impact.Rank() > all[i].Impact.Rank() {
@@ -120,7 +121,8 @@ func (r *Report) Notes() []Note {
 		for _, text := range env.Notes {
 			i, seen := index[text]
 			if !seen {
-				i, index[text] = len(notes), len(notes)
+				i = len(notes)
+				index[text] = i
 				notes = append(notes, Note{Text: text})
 			}
 			notes[i].Environments = append(notes[i].Environments, env.Name)
