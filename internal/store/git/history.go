@@ -38,7 +38,8 @@ type history struct {
 	// exhausted says that the last fetch brought all that the server has.
 	exhausted bool
 	// steps holds the newest commits along the first parents, which each environment of a shared branch looks through.
-	steps []*step
+	steps     []*step
+	revisions revisionLog
 }
 
 // keptSteps bounds the steps that stay in memory.

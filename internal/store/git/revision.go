@@ -7,48 +7,45 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/object"
-	"github.com/go-git/go-git/v5/plumbing/storer"
-	"github.com/go-git/go-git/v5/plumbing/transport"
-	"github.com/go-git/go-git/v5/storage/memory"
 )
 
-// The history that is fetched to find an environment's last commit grows fourfold, from the first depth to the last.
-const firstDepth, lastDepth = 8, 512
+// revisionDepth bounds the history that is fetched to find an environment's last commit.
+const revisionDepth = 512
 
 // A revisionLog is how far a branch's commits have been read, newest first.
 type revisionLog struct {
-	store storer.EncodedObjectStorer
-	next  plumbing.Hash
-	depth int
+	next plumbing.Hash
 	// stuck is why no more history can be had, so that a fleet does not ask again for each environment.
 	stuck error
-	// recorded holds the source revision in each environment's newest commit, which may be "".
+	// recorded holds the source revision in each environment's newest commit that states one.
 	recorded map[string]string
 }
 
 // SourceRevision returns the source revision that was last recorded for the environment, or "".
-// On a shared branch that may take more history than the snapshot has. Calls must not overlap.
+// On a shared branch that may take more history than the snapshot has.
 func (s *Snapshot) SourceRevision(ctx context.Context, environment string) (string, error) {
-	log := &s.revisions
+	s.history.mutex.Lock()
+	defer s.history.mutex.Unlock()
+	log := &s.history.revisions
 	if log.recorded == nil {
-		*log = revisionLog{store: s.objects(), next: s.head(), recorded: map[string]string{}}
+		*log = revisionLog{next: s.head(), recorded: map[string]string{}}
 	}
 	for {
 		if revision, found := log.recorded[environment]; found || log.next.IsZero() {
 			return revision, nil
 		}
-		commit, err := object.GetCommit(log.store, log.next)
-		if errors.Is(err, plumbing.ErrObjectNotFound) {
-			if log.stuck == nil {
-				log.stuck = log.deepen(ctx, s.server)
-			}
-			err = log.stuck
-		}
-		if err != nil {
-			return "", err
-		}
-		if commit != nil {
+		commit, err := object.GetCommit(s.past().objects(), log.next)
+		switch {
+		case err == nil:
 			log.read(commit)
+		case !errors.Is(err, plumbing.ErrObjectNotFound):
+			return "", err
+		case log.stuck != nil:
+			return "", log.stuck
+		case s.history.depth >= revisionDepth:
+			log.stuck = fmt.Errorf("none of the branch's last %d commits published it", s.history.depth)
+		default:
+			log.stuck = s.deepen(ctx)
 		}
 	}
 }
@@ -65,26 +62,4 @@ func (l *revisionLog) read(commit *object.Commit) {
 	if len(commit.ParentHashes) > 0 {
 		l.next = commit.ParentHashes[0]
 	}
-}
-
-// deepen fetches into a store of its own, as some servers cannot add to a shallow one.
-func (l *revisionLog) deepen(ctx context.Context, from *server) error {
-	if l.depth == lastDepth {
-		return fmt.Errorf("none of the branch's last %d commits published it", lastDepth)
-	}
-	r := &remote{server: from, branch: plumbing.NewBranchReferenceName(from.at.Branch()), depth: max(firstDepth, 4*l.depth)}
-	err := r.retry(ctx, func(ctx context.Context, session transport.UploadPackSession) error {
-		r.store = memory.NewStorage()
-		advertised, err := session.AdvertisedReferencesContext(ctx)
-		if err != nil {
-			return err
-		}
-		return r.receive(ctx, session, advertised, []plumbing.Hash{advertised.References[r.branch.String()]}, true)
-	})
-	if err != nil {
-		return from.shown(err)
-	}
-	l.store = r.store
-	l.depth = r.depth
-	return nil
 }

@@ -24,7 +24,7 @@ func TestEachEnvironmentOfASharedBranchHasItsOwnSourceRevision(t *testing.T) {
 	send("prod", "second")
 	send("restored", "newest")
 	send("restored", "")
-	for i := range firstDepth + 1 {
+	for i := range depthFactor + 1 {
 		send("dev", fmt.Sprint("dev-", i))
 	}
 	run(t, repository, "update-ref", "refs/heads/main", run(t, repository, "commit-tree", "-p", "main", "-m", "By hand", "main^{tree}"))
@@ -32,7 +32,7 @@ func TestEachEnvironmentOfASharedBranchHasItsOwnSourceRevision(t *testing.T) {
 	for _, address := range []string{repository, serve(t, repository, passAll)} {
 		head, err := new(Reader).Fetch(t.Context(), mainOf(t, address))
 		require.NoError(t, err)
-		for environment, want := range map[string]string{"dev": fmt.Sprint("dev-", firstDepth), "prod": "second", "restored": "newest", "absent": ""} {
+		for environment, want := range map[string]string{"dev": fmt.Sprint("dev-", depthFactor), "prod": "second", "restored": "newest", "absent": ""} {
 			got, err := head.SourceRevision(t.Context(), environment)
 			require.NoError(t, err)
 			assert.Equal(t, want, got, environment)

@@ -44,9 +44,8 @@ type Snapshot struct {
 	server *server
 	root   plumbing.Hash
 	// parents holds the entries of each folder that was passed on the way to a tree, by hash: a fleet's trees share one long listing.
-	parents   memo.Values[plumbing.Hash, map[string]object.TreeEntry, error]
-	revisions revisionLog
-	history   history
+	parents memo.Values[plumbing.Hash, map[string]object.TreeEntry, error]
+	history history
 	// unsigned is kept by key, as the commit of a whole fleet has a long message.
 	unsigned memo.Value[*Signer, bool]
 
