@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"errors"
 	"slices"
 
 	"sluice.dev/sluice/internal/doc"
@@ -23,6 +24,19 @@ func (f *Fleet) Require(names ...string) error {
 	}
 	if len(unknown) > 0 {
 		return UnknownError{unknown}
+	}
+	return nil
+}
+
+// VerifySelection returns an error if the cache gave other names than the project has, or selected by a label that the project
+// does not state. The project must be loaded.
+func (f *Fleet) VerifySelection() error {
+	isMislabelled := func(name string) bool {
+		env, err := f.Project.Environment(name)
+		return err == nil && !f.options.Selector.matches(env.Labels)
+	}
+	if !slices.Equal(f.all, f.Project.Names()) || f.options.Selector.IsSet() && slices.ContainsFunc(f.Names, isMislabelled) {
+		return errors.New("the cache's list of environments and labels is not the project's: delete the cache, or pass --no-cache")
 	}
 	return nil
 }

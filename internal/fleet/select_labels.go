@@ -32,15 +32,18 @@ func (s Selector) String() string { return s.requirements.String() }
 // Type names the value in help.
 func (Selector) Type() string { return "SELECTOR" }
 
+func (s Selector) matches(stated map[string]string) bool {
+	return labels.NewSelector().Add(s.requirements...).Matches(labels.Set(stated))
+}
+
 // matching keeps an environment whose labels cannot be read, so that its mistake is reported.
 func (f *Fleet) matching(selector Selector) (*Fleet, error) {
 	if !selector.IsSet() {
 		return f, nil
 	}
-	wanted := labels.NewSelector().Add(selector.requirements...)
 	matched := f.Filter(func(name string) bool {
 		stated, known := f.labelsOf(name)
-		return !known || wanted.Matches(labels.Set(stated))
+		return !known || selector.matches(stated)
 	})
 	if len(matched.Names) == 0 {
 		return nil, fmt.Errorf("-l %s selects no environment; `sluice list` shows their labels", selector)

@@ -170,12 +170,15 @@ func changes(stored, next *tree.Tree) []FileChange {
 
 func (d *delivery) result(dryRun bool) Result {
 	result := Result{Environment: d.tree.Environment, Location: d.to, Status: Unchanged, Commit: d.commit, Previous: d.previous}
-	result.Digest, result.ContentTag, result.Signed, result.Warning = d.artifact.Digest, d.artifact.ContentTag, d.artifact.Signed, d.artifact.Warning
+	result.Digest = d.artifact.Digest
+	result.ContentTag = d.artifact.ContentTag
+	result.Signed = d.artifact.Signed
 	switch {
 	case errors.Is(d.err, errGated):
 		result.Status = Refused
 	case d.err != nil:
-		result.Status, result.Error = Failed, d.err.Error()
+		result.Status = Failed
+		result.Error = d.err.Error()
 	case d.hold != nil:
 		result.Status = OnHold
 		result.Reason = HoldReason(d.tree.Environment, d.hold)
@@ -201,7 +204,7 @@ func (d *delivery) result(dryRun bool) Result {
 	if d.proposes() && d.err == nil && d.moves() {
 		result.Proposal = &Proposal{Repository: d.to.Address(), LiveBranch: d.to.Branch(), Branch: d.step.ProposeIn, Differs: d.differing > 0, Base: d.base}
 	}
-	warnings := []string{result.Warning, d.warning, d.undoesRestore()}
+	warnings := []string{d.artifact.Warning, d.warning, d.undoesRestore()}
 	result.Warning = strings.Join(slices.DeleteFunc(warnings, func(w string) bool { return w == "" }), " ")
 	return result
 }

@@ -26,8 +26,17 @@ func (t *tagDestination) recognize(ctx context.Context) {
 		return
 	}
 	t.err = t.readLedger(ctx)
-	// The marker is in the layer, which is not read. So a digest is recorded only if the ledger has it from a run that had the files.
-	t.recognized = t.err == nil && (!t.needsLedger() || t.ledger.Knows(t.tree.Digest))
+	t.recognized = t.err == nil && t.ledgerAgrees()
+}
+
+// ledgerAgrees reports whether the recalled digest may be recorded. The marker is in the layer, which is not read,
+// so the ledger must have the digest from a run that had the files.
+func (t *tagDestination) ledgerAgrees() bool {
+	// To offer an older tree again on the cache's word would have a promotion undo the later ones.
+	if t.step.Candidate {
+		return t.ledger.LastOffered() == t.tree.Digest
+	}
+	return !t.needsLedger() || t.ledger.Knows(t.tree.Digest)
 }
 
 func (t *tagDestination) inspect(ctx context.Context) {
@@ -182,7 +191,8 @@ func (l *layoutDestination) write(ctx context.Context) {
 	if err := l.batch.Close(); err != nil {
 		for _, tag := range l.tags {
 			if tag.err == nil {
-				tag.err, tag.artifact = err, oci.Outcome{}
+				tag.err = err
+				tag.artifact = oci.Outcome{}
 			}
 		}
 	}

@@ -35,6 +35,7 @@ type site struct {
 	gitURL, registry     string
 	store                *cache.Store
 	delivery             release.Delivery
+	selector             fleet.Selector
 
 	mutex    sync.Mutex
 	requests []string
@@ -132,7 +133,7 @@ func (s *site) open() *fleet.Fleet {
 	s.Helper()
 	p, err := fleet.OpenProject(s.Context(), s.root)
 	require.NoError(s, err)
-	f, err := fleet.Open(s.Context(), p, fleet.Options{Cache: s.store})
+	f, err := fleet.Open(s.Context(), p, fleet.Options{Cache: s.store, Selector: s.selector})
 	require.NoError(s, err)
 	return f
 }

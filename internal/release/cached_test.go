@@ -322,6 +322,47 @@ func TestACandidateThatTheLedgerLacksIsRendered(t *testing.T) {
 	assertRestored()
 }
 
+func TestAForgedCacheCannotOfferAnEarlierTree(t *testing.T) {
+	forEachKindOfTarget(t, func(s *site, first release.Published) {
+		target := first.ByEnvironment()["prod"][0].Location
+		newest := func() *tree.Tree {
+			state, err := new(publish.Puller).State(s.Context(), target, "prod", "")
+			require.NoError(s, err)
+			offered, err := state.Candidate(s.Context(), state.Ledger.Candidates[len(state.Ledger.Candidates)-1])
+			require.NoError(s, err)
+			return offered
+		}
+		s.write("environments/waves.cue", "package environments\nenvironment: prod: promotion: after: [\"dev\"]\n")
+		s.send()
+		s.delivery.Options.Source.Revision = "second"
+		require.Empty(s, rendered(s.send()))
+		s.deploy("prod", "web", "2")
+		s.delivery.Options.Source.Revision = "third"
+		s.send()
+		honest := newest()
+
+		s.forgeRecord(honest, s.treeAt(target))
+		s.delivery.Options.Source.Revision = "fourth"
+		s.send()
+		assert.Equal(s, honest.Digest, newest().Digest)
+	})
+}
+
+func TestAForgedLabelSelectsNothingToPublish(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.add("dev", ownBranch(s.repository, "dev"), `labels: tier: "early"`)
+	s.add("prod", ownBranch(s.repository, "prod"), `labels: tier: "late"`)
+	require.NoError(t, s.selector.Set("tier=early"))
+	first := s.send()
+	require.Len(t, first.Targets, 1)
+
+	s.forge(func(entry []byte) []byte { return bytes.ReplaceAll(entry, []byte(`"late"`), []byte(`"early"`)) })
+	_, err := s.trySend()
+	require.ErrorContains(t, err, "is not the project's")
+	assert.Equal(t, first.Targets[0].Commit, s.git("for-each-ref", "--format=%(objectname)"))
+}
+
 func TestAStrandedTreeIsFoundWithNothingRendered(t *testing.T) {
 	t.Parallel()
 	for kind, delivery := range map[string]func(url, name string) string{"own": ownBranch, "shared": sharedBranch} {

@@ -159,6 +159,7 @@ func TestACachedTreeOfAnotherEnvironmentIsNoBase(t *testing.T) {
 	s := newShop(t)
 	s.lockGolden()
 	s.compareCached("")
+	s.compareCached("env:dev")
 	require.NoError(t, os.RemoveAll(filepath.Join(s.root, "golden", "prod")))
 	require.NoError(t, os.CopyFS(filepath.Join(s.root, "golden", "prod"), os.DirFS(filepath.Join(s.root, "golden", "dev"))))
 	_, err := release.Compare(t.Context(), s.cachedRequest(""))

@@ -43,7 +43,7 @@ func newRenders(request PublishRequest) *renders {
 	return r
 }
 
-// start takes each tree from the cache, or else renders it. The targets always come from the project itself.
+// start takes each tree from the cache, or else renders it. The selection and the targets always come from the project itself.
 func (r *renders) start(ctx context.Context) error {
 	p := r.Fleet.Project
 	_, end := r.Progress.Start("Reading the project", 0)
@@ -51,7 +51,7 @@ func (r *renders) start(ctx context.Context) error {
 		if err := p.Load(); err != nil {
 			return nil, err
 		}
-		return targets.Check(p, r.Fleet.Names), nil
+		return targets.Check(p, r.Fleet.Names), r.Fleet.VerifySelection()
 	})
 	end()
 	if err != nil {

@@ -6,15 +6,13 @@ import (
 
 	"sluice.dev/sluice/internal/fleet"
 	"sluice.dev/sluice/internal/store/git"
+	"sluice.dev/sluice/internal/store/known"
 	"sluice.dev/sluice/internal/tree"
 )
 
-// gitTreeNote gives the [tree.Tree.Version] of the files in a tree object, by its id.
-const gitTreeNote = "git tree"
-
 // An Earlier is what a base has of one environment, under its name or else its former one. It is a [fleet.Baseline].
 type Earlier struct {
-	fleet   *fleet.Fleet
+	notes   known.Notes
 	version string
 	// isGitID says that version is the id of a tree object, and no [tree.Tree.Version].
 	isGitID bool
@@ -23,7 +21,7 @@ type Earlier struct {
 
 // Of finds an environment's earlier tree. It reads that at once only if the cache needs a version, and the base can tell none without.
 func (b Base) Of(ctx context.Context, name string) *Earlier {
-	e := &Earlier{fleet: b.fleet}
+	e := &Earlier{notes: known.Notes{Cache: b.fleet}}
 	e.read = sync.OnceValues(func() (*tree.Tree, error) {
 		if recalled := e.recall(name); recalled != nil {
 			return recalled, nil
@@ -48,6 +46,8 @@ func (b Base) Of(ctx context.Context, name string) *Earlier {
 	case err != nil: // Tree returns it, if the environment gets that far.
 	case earlier == nil:
 		e.version = fleet.NoBaseline
+	case b.Sibling != "": // Any other base refuses this tree, so it must not find what was kept of this comparison.
+		e.version = "sibling " + earlier.Version()
 	default:
 		e.version = earlier.Version()
 	}
@@ -57,11 +57,11 @@ func (b Base) Of(ctx context.Context, name string) *Earlier {
 // recall returns the earlier tree if it is a render that the cache still has, which is one file to read. Otherwise it returns nil.
 func (e *Earlier) recall(name string) *tree.Tree {
 	sum := e.version
-	if sum == "" || e.isGitID && !e.fleet.Recall(&sum, gitTreeNote, e.version) {
-		return nil
+	if e.isGitID {
+		sum = e.notes.Folder(e.version)
 	}
-	recalled := e.fleet.RecallTree(sum)
-	if recalled == nil || recalled.Environment != name || recalled.Version() != sum {
+	recalled := e.notes.Tree(sum)
+	if recalled == nil || recalled.Environment != name {
 		return nil
 	}
 	return recalled
@@ -86,22 +86,29 @@ func (e *Earlier) Tree() (*tree.Tree, error) { return e.read() }
 
 // Equals reports whether the earlier tree is known to be r's, byte for byte. It never renders.
 func (e *Earlier) Equals(r *fleet.Rendered) bool {
-	id := e.version
-	if id == "" || !e.isGitID {
-		return id != "" && id == r.Sum()
+	version := e.version
+	if version != "" && e.isGitID {
+		version = e.versionInGit(r.Sum())
 	}
-	var version string
-	if e.fleet.Recall(&version, gitTreeNote, id) {
-		return version == r.Sum()
+	return version != "" && version == r.Sum()
+}
+
+// versionInGit returns the [tree.Tree.Version] behind e's git id, or "". It tries the cached render of a likely sum first.
+func (e *Earlier) versionInGit(likely string) string {
+	id := e.version
+	if version := e.notes.Folder(id); version != "" {
+		return version
 	}
 	// Hashing the cached files takes a fraction of the time that git needs to read its own.
-	if stored := e.fleet.RecallTree(r.Sum()); stored != nil && git.IsTreeOf(id, stored) {
-		version = r.Sum()
-	} else if earlier, err := e.read(); err == nil && e.version != "" {
-		version = earlier.Version()
-	} else {
-		return false
+	if stored := e.notes.Tree(likely); stored != nil && git.IsTreeOf(id, stored) {
+		e.notes.LearnFolder(id, likely)
+		return likely
 	}
-	e.fleet.Keep(version, gitTreeNote, id)
-	return version == r.Sum()
+	earlier, err := e.read()
+	if err != nil || e.version == "" {
+		return ""
+	}
+	version := earlier.Version()
+	e.notes.LearnFolder(id, version)
+	return version
 }

@@ -38,7 +38,9 @@ type claim struct {
 // Sign vouches for the manifest with a digest. The same input gives the same signature (RFC 6979).
 func (k *PrivateKey) Sign(repository, digest string) (Signature, error) {
 	var c claim
-	c.Critical.Identity.Repository, c.Critical.Image.Digest, c.Critical.Type = repository, digest, claimType
+	c.Critical.Identity.Repository = repository
+	c.Critical.Image.Digest = digest
+	c.Critical.Type = claimType
 	payload, err := json.Marshal(c)
 	if err != nil {
 		return Signature{}, err

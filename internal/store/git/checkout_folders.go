@@ -21,7 +21,6 @@ import (
 // The modes of a tree object's entries.
 const (
 	folderMode    = "40000"
-	fileMode      = "100644"
 	submoduleMode = "160000"
 )
 

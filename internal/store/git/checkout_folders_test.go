@@ -40,7 +40,7 @@ func TestFoldersOfACommit(t *testing.T) {
 			assert.ElementsMatch(t, stored.Files, files)
 		}
 		assert.Len(t, folders.idle, 1, "one process serves both calls")
-		assert.True(t, IsTreeOf(folders.ID("prod"), stored), format)
+		assert.Equal(t, format == "sha1", IsTreeOf(folders.ID("prod"), stored), format)
 		assert.False(t, IsTreeOf(folders.ID("prod"), &tree.Tree{Files: stored.Files[:len(stored.Files)-1]}), format)
 
 		folders.ids["damaged"] = strings.Repeat("1", len(folders.ID("prod")))

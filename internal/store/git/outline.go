@@ -107,8 +107,8 @@ func (s *Snapshot) Complete(dir string) bool {
 	if err != nil {
 		return id.IsZero()
 	}
-	stored := s.server.reader.Notes.Cache.RecallTree(tree.MarkerSum(text))
-	if stored == nil || stored.Verify() != nil {
+	stored := s.server.reader.Notes.Tree(tree.MarkerSum(text))
+	if stored == nil {
 		return false
 	}
 	_, kept, err := s.divide(Update{Path: dir, Tree: stored})

@@ -81,7 +81,8 @@ func (s *Snapshot) divide(update Update) (replaced, kept []object.TreeEntry, err
 
 // descend returns a folder's id, or zero if there is none. It refuses a way there that leads through a file or another tree.
 func (s *Snapshot) descend(folder string) (plumbing.Hash, error) {
-	hash, dir := s.root, "."
+	hash := s.root
+	dir := "."
 	for _, name := range segments(folder) {
 		parent, err := s.parent(hash)
 		if marker, found := parent[tree.MarkerName]; found && marker.Mode.IsFile() {
@@ -91,7 +92,8 @@ func (s *Snapshot) descend(folder string) (plumbing.Hash, error) {
 		if !found {
 			return plumbing.ZeroHash, err
 		}
-		hash, dir = entry.Hash, path.Join(dir, name)
+		hash = entry.Hash
+		dir = path.Join(dir, name)
 		if entry.Mode != filemode.Dir {
 			return plumbing.ZeroHash, guard.Refuse("%q is not a folder in the branch: move it, or choose another path", dir)
 		}

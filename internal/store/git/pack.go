@@ -70,7 +70,8 @@ func writePack(to io.Writer, objects []rawObject, index *idxfile.Writer) (checks
 	for _, object := range objects {
 		entry.Reset()
 		// The first byte has the kind and the size's low four bits, and a varint has any others.
-		first, rest := byte(object.kind)<<4|byte(len(object.data)&0x0f), uint64(len(object.data)>>4)
+		first := byte(object.kind)<<4 | byte(len(object.data)&0x0f)
+		rest := uint64(len(object.data) >> 4)
 		if rest == 0 {
 			entry.WriteByte(first)
 		} else {

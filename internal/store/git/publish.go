@@ -88,7 +88,8 @@ func advance(ctx context.Context, base *Snapshot, next func(base *Snapshot) (*dr
 		}
 		pause := racePause(attempt)
 		if !isRejected && !errors.Is(failure, errMoved) && !errors.Is(failure, errLockHeld) {
-			unanswered, pause = d, faultPause(faults+1, failure)
+			unanswered = d
+			pause = faultPause(faults+1, failure)
 		}
 		sleep(ctx, pause)
 

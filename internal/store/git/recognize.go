@@ -24,6 +24,13 @@ func (s *Snapshot) Holds(dir string, want tree.Marker, sum string) bool {
 	return err == nil && tree.MarkerSum(text) == sum && marker.Environment == want.Environment && marker.Digest == want.Digest
 }
 
+// IsTreeOf reports whether an id is that of the tree object which holds exactly t's files, none of them executable.
+// It is false for any id of a SHA-256 repository.
+func IsTreeOf(id string, t *tree.Tree) bool {
+	folder, err := new(draft).addFolder(t.Files, nil)
+	return err == nil && folder.String() == id
+}
+
 // FolderID returns the id of a folder's tree object, or "" if there is none that could hold a tree.
 func (s *Snapshot) FolderID(dir string) string {
 	id, err := s.descend(dir)
@@ -52,7 +59,8 @@ func (s *Snapshot) learnFolder(dir string, t *tree.Tree) {
 
 func (s *Snapshot) learn(id plumbing.Hash, t *tree.Tree) { s.server.reader.Notes.Learn(id.String(), t) }
 
-// HoldsCandidate is [Snapshot.Holds] for the tree of a candidate beside a folder of the branch.
+// HoldsCandidate is [Snapshot.Holds] for the tree of the newest candidate beside a folder of the branch.
+// An older one does not count: offering it again on the cache's word would have a promotion undo the later ones.
 func (l *Ledgers) HoldsCandidate(ctx context.Context, dir string, want tree.Marker, sum string) bool {
 	if !l.branch.hasLedgers() {
 		return false
@@ -61,8 +69,8 @@ func (l *Ledgers) HoldsCandidate(ctx context.Context, dir string, want tree.Mark
 	if err != nil {
 		return false
 	}
-	entries, _ := head.folder(ledgerFolder(dir)) // What cannot be read holds nothing.
-	return head.hasCandidate(entries, want.Digest, sum)
+	stored, entries, err := head.readLedger(dir)
+	return err == nil && stored.LastOffered() == want.Digest && head.hasCandidate(entries, want.Digest, sum)
 }
 
 func (s *Snapshot) hasCandidate(entries []object.TreeEntry, digest, sum string) bool {

@@ -78,7 +78,9 @@ func (r *remote) download(ctx context.Context, session transport.UploadPackSessi
 	if last := r.server.downloaded; last != nil && !last.tip.IsZero() && r.server.ref == "" &&
 		advertised.Capabilities.Supports(capability.Shallow) && !r.needsMultiACK() {
 		r.server.downloaded = nil
-		r.store, r.known, r.boundary = last.store, last.tip, last.boundary
+		r.store = last.store
+		r.known = last.tip
+		r.boundary = last.boundary
 		if r.store.HasEncodedObject(r.tip) == nil {
 			return nil
 		}
@@ -105,10 +107,12 @@ func (r *remote) receiveInto(ctx context.Context, store storer.Storer, session t
 	request := packp.NewUploadPackRequestFromCapabilities(advertised.Capabilities)
 	request.Wants = wants
 	if shallow && advertised.Capabilities.Supports(capability.Shallow) {
-		request.Depth, err = packp.DepthCommits(max(1, r.depth)), request.Capabilities.Set(capability.Shallow)
+		request.Depth = packp.DepthCommits(max(1, r.depth))
+		err = request.Capabilities.Set(capability.Shallow)
 	}
 	if !r.known.IsZero() {
-		request.Haves, request.Shallows = []plumbing.Hash{r.known}, []plumbing.Hash{r.boundary}
+		request.Haves = []plumbing.Hash{r.known}
+		request.Shallows = []plumbing.Hash{r.boundary}
 		err = request.Capabilities.Set(capability.Shallow)
 	}
 	if r.needsMultiACK() {

@@ -101,15 +101,15 @@ func (r *lookup) find(ctx context.Context, session transport.UploadPackSession) 
 		return err
 	}
 	wanted := r.advertisedAs(advertised)
-	wants, shallow := []plumbing.Hash{wanted}, true
+	wants := []plumbing.Hash{wanted}
 	switch {
 	case !wanted.IsZero():
 	case !commitID.MatchString(r.ref):
 		return final{unknownRef(r.ref, advertised)}
 	default:
-		wants, shallow = tips(advertised), false
+		wants = tips(advertised)
 	}
-	if err := r.receive(ctx, session, advertised, wants, shallow); err != nil {
+	if err := r.receive(ctx, session, advertised, wants, !wanted.IsZero()); err != nil {
 		return err
 	}
 	if wanted.IsZero() {

@@ -27,6 +27,14 @@ func (l *Ledger) Knows(digest string) bool {
 	return hasArrived || slices.ContainsFunc(l.Candidates, func(c Candidate) bool { return c.Digest == digest })
 }
 
+// LastOffered returns the digest of the newest candidate, or "".
+func (l *Ledger) LastOffered() string {
+	if len(l.Candidates) == 0 {
+		return ""
+	}
+	return l.Candidates[len(l.Candidates)-1].Digest
+}
+
 // Observe records what others have done to the target: merged a proposal, or reverted it to an earlier tree.
 func (l *Ledger) Observe(seen Sighting) {
 	proposed := l.Proposed

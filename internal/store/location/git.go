@@ -94,7 +94,8 @@ func parseRepository(text string) (Location, error) {
 		// Over HTTP a token often stands where the user's name does; over SSH that name is only an account.
 		u.User = nil
 		if u.Scheme == "ssh" {
-			u.User, l.login = url.User(endpoint.User), Login{}
+			u.User = url.User(endpoint.User)
+			l.login = Login{}
 		}
 	}
 	l.address = u.String()

@@ -63,7 +63,8 @@ func parseRegistry(text string) (Location, error) {
 	}
 	l, err := Registry(text, tag)
 	if err == nil && digest != "" {
-		l.tag, l.digest = "", digest
+		l.tag = ""
+		l.digest = digest
 	}
 	return l, err
 }

@@ -46,7 +46,8 @@ func build(t *tree.Tree, from Provenance) (artifact, error) {
 	if err != nil {
 		return artifact{}, err
 	}
-	config, layer := blob{configType, []byte("{}")}, blob{types.OCILayer, packed}
+	config := blob{configType, []byte("{}")}
+	layer := blob{types.OCILayer, packed}
 	manifest := v1.Manifest{
 		SchemaVersion: 2,
 		MediaType:     types.OCIManifestSchema1,

@@ -38,7 +38,8 @@ func (p *Pending) Publish(ctx context.Context, from Provenance) (Outcome, error)
 		return Outcome{}, untouched(err)
 	}
 	if !p.moving.current {
-		release, outcome.Changed = p.content, true
+		release = p.content
+		outcome.Changed = true
 		if err := p.move(ctx, release); err != nil {
 			return Outcome{}, err
 		}

@@ -73,7 +73,8 @@ func (r Repository) Digest(ctx context.Context, tag string) (string, error) {
 }
 
 func (r Repository) filesOf(ctx context.Context, layer v1.Descriptor) ([]tree.File, error) {
-	title, isArchive := layer.Annotations[titleAnnotation], strings.HasSuffix(string(layer.MediaType), "gzip")
+	title := layer.Annotations[titleAnnotation]
+	isArchive := strings.HasSuffix(string(layer.MediaType), "gzip")
 	if !isArchive && title == "" {
 		return nil, fmt.Errorf("it has a layer of type %q, which is neither a tar+gzip archive nor a named file", layer.MediaType)
 	}
