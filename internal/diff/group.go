@@ -37,9 +37,10 @@ func (v Version) From(other Version) []Line {
 // Groups tells each change once, worst first. Where environments share only some of an object's changed fields,
 // those form one group and the rest others, each with the impact of its own fields.
 func (r *Report) Groups() []Group {
-	var groups []Group
+	parts := r.parts()
+	groups := parts[:0] // There may be one for each object of the fleet, so they are joined in place.
 	index := map[string]int{}
-	for _, part := range r.parts() {
+	for _, part := range parts {
 		slices.SortStableFunc(part.Versions, func(a, b Version) int { return len(b.Environments) - len(a.Environments) })
 		key := part.subject() + strings.Join(part.Environments, " ")
 		if i, seen := index[key]; seen {

@@ -16,7 +16,7 @@ func fold(groups []diff.Group) (rest []diff.Group, folded []diffRun) {
 	var parts []part
 	for i, group := range groups {
 		for _, one := range group.Split() {
-			parts = append(parts, part{Group: one, origin: i})
+			parts = append(parts, part{Group: &one, origin: i})
 		}
 	}
 	parts, restarts := foldRestarts(parts)
@@ -25,7 +25,7 @@ func fold(groups []diff.Group) (rest []diff.Group, folded []diffRun) {
 
 	left := make([][]diff.Group, len(groups))
 	for _, p := range parts {
-		left[p.origin] = append(left[p.origin], p.Group)
+		left[p.origin] = append(left[p.origin], *p.Group)
 	}
 	for i, group := range groups {
 		switch {
@@ -41,9 +41,9 @@ func fold(groups []diff.Group) (rest []diff.Group, folded []diffRun) {
 	return rest, slices.Concat(restarts, reruns, schemas, edits)
 }
 
-// A part is one field of a group.
+// A part is one field of a group. Folding copies each many times, so it is small.
 type part struct {
-	diff.Group
+	*diff.Group
 	// origin is that group's index.
 	origin int
 }
@@ -55,7 +55,7 @@ func (p part) place() string { return fmt.Sprintf("%q %q", p.Bundle, p.Environme
 
 // isRoutine reports whether p has an impact, and gives no new rights.
 func (p part) isRoutine(impact diff.Impact) bool {
-	return p.Impact == impact && len(diffRun{Group: p.Group}.rights()) == 0
+	return p.Impact == impact && len(diffRun{Group: *p.Group}.rights()) == 0
 }
 
 // firstOfEach returns the first of each object's parts.
@@ -180,7 +180,10 @@ func foldReruns(all []diff.Group) (rest []diff.Group, runs []diffRun) {
 	isRenamed := func(g diff.Group) bool {
 		return g.Action != diff.Modify && g.Impact == diff.None && g.Object.Lasting() != g.Object
 	}
-	keyOf := func(g diff.Group) string { return part{Group: g}.place() + g.Object.Lasting().String() }
+	keyOf := func(g diff.Group) string { return part{Group: &g}.place() + g.Object.Lasting().String() }
+	if !slices.ContainsFunc(all, isRenamed) {
+		return all, nil
+	}
 	jobs, _ := partition(all, isRenamed)
 	isPaired := map[string]bool{}
 	for _, same := range GroupBy(jobs, keyOf) {
@@ -188,7 +191,7 @@ func foldReruns(all []diff.Group) (rest []diff.Group, runs []diffRun) {
 	}
 	paired, rest := partition(all, func(g diff.Group) bool { return isRenamed(g) && isPaired[keyOf(g)] })
 	added, _ := partition(paired, func(g diff.Group) bool { return g.Action == diff.Add })
-	for _, jobs := range GroupBy(added, func(g diff.Group) string { return part{Group: g}.place() }) {
+	for _, jobs := range GroupBy(added, func(g diff.Group) string { return part{Group: &g}.place() }) {
 		run := diffRun{Group: diff.Group{Environments: jobs[0].Environments}}
 		run.Change = diff.Change{Bundle: jobs[0].Bundle, Object: jobs[0].Object.Lasting(), Action: rerun, Impact: diff.None}
 		for _, job := range jobs {

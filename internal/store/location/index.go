@@ -68,10 +68,12 @@ func (l Location) claims() (takes, conflicts []claim) {
 	folder := claim{kind: KindGit, store: store, branch: l.branch, name: path.Clean(strings.ToLower(l.path))}
 	conflicts = append(conflicts, folder) // A branch may be shared, but not a folder.
 	for _, c := range []claim{folder, {kind: KindGit, store: store, name: l.branch}} {
-		takes, conflicts = append(takes, c), append(conflicts, c.under())
+		takes = append(takes, c)
+		conflicts = append(conflicts, c.under())
 		for c.name != "." {
 			c.name = path.Dir(c.name)
-			takes, conflicts = append(takes, c.under()), append(conflicts, c)
+			takes = append(takes, c.under())
+			conflicts = append(conflicts, c)
 		}
 	}
 	return takes, conflicts
