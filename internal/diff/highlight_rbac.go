@@ -40,16 +40,33 @@ func (s *sightings) rights(before, after *objects.Object) {
 	for _, subject := range before.Get("subjects").Items() {
 		hadSubject[subjectOf(after, subject)] = true
 	}
+	paths := itemPaths(doc.Path{}.Key("subjects"), after.Get("subjects"))
 	for i, subject := range after.Get("subjects").Items() {
 		at := doc.Path{}.Key("roleRef")
 		if nameOf(role) == nameOf(before.Get("roleRef")) {
 			if hadSubject[subjectOf(after, subject)] {
 				continue
 			}
-			at = doc.Path{}.Key("subjects").Item(after.Get("subjects"), i)
+			at = paths[i]
 		}
 		s.add(RBAC, at, "grants %s to %s", nameOf(role), nameOf(subject))
 	}
+}
+
+// itemPaths is [doc.Path.Item] for every item of a list, without a search of the list for each.
+func itemPaths(at doc.Path, list *doc.Node) []doc.Path {
+	uses := map[string]int{}
+	for _, item := range list.Items() {
+		uses[item.Get("name").Str()]++
+	}
+	paths := make([]doc.Path, len(list.Items()))
+	for i, item := range list.Items() {
+		paths[i] = at.Index(i)
+		if uses[item.Get("name").Str()] == 1 && item.Get("name").Str() != "" {
+			paths[i] = at.Item(doc.List(item), 0)
+		}
+	}
+	return paths
 }
 
 // subjectOf is nameOf, with the namespace that a RoleBinding gives a service account which states none.
