@@ -11,7 +11,11 @@ import (
 )
 
 // The format is that of `ssh-keygen -Y sign`, which OpenSSH describes in PROTOCOL.sshsig.
-const sshMagic, sshNamespace, sshHashName = "SSHSIG", "git", "sha512"
+const (
+	sshMagic     = "SSHSIG"
+	sshNamespace = "git"
+	sshHashName  = "sha512"
+)
 
 type sshSignature struct {
 	Version                       uint32

@@ -53,10 +53,12 @@ func Layout(dir, tag string) (Location, error) {
 func parseRegistry(text string) (Location, error) {
 	var tag, digest string
 	if before, after, found := cutLast(text, "@"); found && digestPattern.MatchString(after) {
-		text, digest = before, after
+		text = before
+		digest = after
 	}
 	if before, after, found := cutLast(text, ":"); found && strings.Contains(before, "/") && !strings.ContainsAny(after, "/@") {
-		text, tag = before, after
+		text = before
+		tag = after
 		if tag == "" {
 			return Location{}, checkTag(tag)
 		}

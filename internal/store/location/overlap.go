@@ -1,41 +1,67 @@
 package location
 
 import (
-	"fmt"
-	"path/filepath"
+	"iter"
+	"path"
 	"strings"
-
-	"github.com/go-git/go-git/v5/plumbing/transport"
 )
 
-// Same reports whether two locations name one place, however they are spelled.
-func (l Location) Same(other Location) bool {
-	return l.sameStore(other) && l.revision() == other.revision() && l.path == other.path && l.tag == other.tag && l.digest == other.digest
+// Overlapping finds the locations that are equal or nested, and so cannot hold a tree each. For each one that overlaps
+// earlier ones, it yields the index of the first of those and then its own. Its time grows in step with the number of locations.
+func Overlapping(all []Location) iter.Seq2[int, int] {
+	return func(yield func(first, second int) bool) {
+		taken := map[claim]int{}
+		for i, l := range all {
+			takes, conflicts := l.claims()
+			first := i
+			for _, c := range conflicts {
+				if j, found := taken[c]; found {
+					first = min(first, j)
+				}
+			}
+			if first < i && !yield(first, i) {
+				return
+			}
+			for _, c := range takes {
+				if _, found := taken[c]; !found {
+					taken[c] = i
+				}
+			}
+		}
+	}
 }
 
-func (l Location) sameStore(other Location) bool {
-	return l.kind == other.kind && (l.address == other.address || l.store() == other.store())
+// A claim is a name that a location takes: a tag, a branch, or a folder of one branch.
+type claim struct {
+	kind                Kind
+	store, branch, name string
+	// below says that what is taken lies under the name.
+	below bool
 }
 
-// store identifies the repository or folder. One host's HTTPS and SSH URLs are taken to lead to the same repository.
-func (l Location) store() string {
-	if l.local {
-		dir, err := filepath.Abs(l.address)
-		if err != nil {
-			return l.address
+// claims returns what l takes, and what it cannot live beside.
+func (l Location) claims() (takes, conflicts []claim) {
+	store := l.store()
+	if l.kind != KindGit {
+		tag := []claim{{kind: l.kind, store: store, name: l.tag + "@" + l.digest}}
+		return tag, tag
+	}
+	// Paths that differ only in case are one folder on macOS and Windows, and git cannot hold the branches "a" and "a/b" at once.
+	folder := claim{kind: KindGit, store: store, branch: l.branch, name: path.Clean(strings.ToLower(l.path))}
+	conflicts = append(conflicts, folder) // A branch may be shared, but not a folder.
+	for _, c := range []claim{folder, {kind: KindGit, store: store, name: l.branch}} {
+		takes = append(takes, c)
+		conflicts = append(conflicts, c.under())
+		for c.name != "." {
+			c.name = path.Dir(c.name)
+			takes = append(takes, c.under())
+			conflicts = append(conflicts, c)
 		}
-		if resolved, err := filepath.EvalSymlinks(dir); err == nil {
-			return resolved
-		}
-		return dir
 	}
-	endpoint, err := transport.NewEndpoint(l.address)
-	if l.kind != KindGit || err != nil {
-		return l.address
-	}
-	port := endpoint.Port
-	if port == 22 || port == 80 || port == 443 {
-		port = 0
-	}
-	return fmt.Sprintf("%s:%d/%s", strings.ToLower(endpoint.Host), port, strings.TrimSuffix(strings.Trim(endpoint.Path, "/"), ".git"))
+	return takes, conflicts
+}
+
+func (c claim) under() claim {
+	c.below = true
+	return c
 }

@@ -15,6 +15,7 @@ const (
 	configType types.MediaType = "application/vnd.cncf.flux.config.v1+json"
 
 	revisionAnnotation = "org.opencontainers.image.revision"
+	titleAnnotation    = "org.opencontainers.image.title"
 )
 
 // Provenance is what an artifact's annotations say about its origin.
@@ -55,7 +56,7 @@ func build(t *tree.Tree, from Provenance) (artifact, error) {
 		Layers:        []v1.Descriptor{layer.descriptor()},
 		Annotations:   map[string]string{"org.opencontainers.image.created": "1970-01-01T00:00:00Z"},
 	}
-	manifest.Layers[0].Annotations = map[string]string{"org.opencontainers.image.title": ".", "io.deis.oras.content.unpack": "true"}
+	manifest.Layers[0].Annotations = map[string]string{titleAnnotation: ".", "io.deis.oras.content.unpack": "true"}
 	if from.URL != "" {
 		manifest.Annotations["org.opencontainers.image.source"] = from.URL
 	}

@@ -2,7 +2,6 @@ package oci
 
 import (
 	"context"
-	"strings"
 	"sync"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
@@ -60,7 +59,7 @@ func (b *Batch) list() (listing, error) {
 }
 
 func (b *Batch) manifest(ctx context.Context, reference string) (blob, error) {
-	if isDigest := strings.Contains(reference, ":"); isDigest {
+	if isDigest(reference) {
 		return b.layout.manifest(ctx, reference)
 	}
 	l, err := b.listing()

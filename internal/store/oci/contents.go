@@ -2,11 +2,28 @@ package oci
 
 import (
 	"context"
+	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
+
+	"sluice.dev/sluice/internal/tree"
 )
+
+// contentTagEnd matches what follows the environment in a [ContentTag].
+const contentTagEnd = `-sha256-[0-9a-f]{16}$`
+
+// reservedTag matches content tags, and the tags that cosign attaches things under.
+var reservedTag = regexp.MustCompile(contentTagEnd + `|^sha256-[0-9a-f]{64}`)
+
+// ContentTag names a tree for good. It holds the environment because the tree's digest does not, and a layout holds many.
+func ContentTag(environment, digest string) string {
+	return fmt.Sprintf("%s-sha256-%.16s", environment, strings.TrimPrefix(digest, "sha256:"))
+}
+
+func contentTag(t tree.Lazy) string { return ContentTag(t.Environment, t.Digest) }
 
 // A Content is a tree that was published to a repository at some time.
 type Content struct {
@@ -20,7 +37,7 @@ func (t Tag) Contents(ctx context.Context, environment string) ([]Content, error
 	if err != nil {
 		return nil, err
 	}
-	own := regexp.MustCompile(`^` + regexp.QuoteMeta(environment) + `-sha256-[0-9a-f]{16}$`)
+	own := regexp.MustCompile(`^` + regexp.QuoteMeta(environment) + contentTagEnd)
 	tags = slices.DeleteFunc(tags, func(tag string) bool { return !own.MatchString(tag) })
 	slices.Sort(tags)
 	contents := make([]Content, len(tags))
@@ -34,15 +51,4 @@ func (t Tag) Contents(ctx context.Context, environment string) ([]Content, error
 		})
 	}
 	return contents, group.Wait()
-}
-
-func (r *registry) tags(ctx context.Context) ([]string, error) { return Repository{r}.Tags(ctx) }
-
-func (l layout) tags(context.Context) ([]string, error) {
-	index, err := l.index()
-	var tags []string
-	for _, d := range index.Manifests {
-		tags = append(tags, d.Annotations[tagAnnotation])
-	}
-	return tags, err
 }

@@ -76,6 +76,15 @@ func (l layout) referrers(context.Context, string) ([]v1.Descriptor, error) {
 	return slices.DeleteFunc(index.Manifests, func(d v1.Descriptor) bool { return d.Annotations[tagAnnotation] != "" }), err
 }
 
+func (l layout) tags(context.Context) ([]string, error) {
+	index, err := l.index()
+	var tags []string
+	for _, d := range index.Manifests {
+		tags = append(tags, d.Annotations[tagAnnotation])
+	}
+	return tags, err
+}
+
 // lock takes a lock of the operating system, which a killed process gives up. It clears away what such a process was writing.
 func (l layout) lock() (func(), error) {
 	if err := os.MkdirAll(l.dir, 0o777); err != nil {

@@ -32,7 +32,7 @@ type Options struct {
 	Timeout time.Duration
 	// SignWith signs what is published.
 	SignWith *cosign.PrivateKey
-	// VerifyWith must have signed what [Files] reads.
+	// VerifyWith must have signed what [Pull] reads.
 	VerifyWith *cosign.PublicKey
 	// RenamedFrom names another environment whose tree a publish may replace.
 	RenamedFrom string
@@ -59,6 +59,12 @@ type store interface {
 	// tag points a tag at an uploaded manifest, in one step.
 	tag(ctx context.Context, name string, manifest blob) error
 }
+
+// isDigest tells a manifest's digest from a tag, which cannot hold a colon.
+func isDigest(reference string) bool { return strings.Contains(reference, ":") }
+
+// isArchive reports whether a layer is a tar+gzip archive, under any tool's name for that.
+func isArchive(layer v1.Descriptor) bool { return strings.HasSuffix(string(layer.MediaType), "gzip") }
 
 func storeAt(at location.Location, options Options) (store, error) {
 	if at.Kind() == location.KindLayout {
@@ -107,7 +113,7 @@ func verifiedManifest(ctx context.Context, at location.Location, options Options
 func download(ctx context.Context, s store, from blob) ([]tree.File, types.MediaType, error) {
 	var manifest v1.Manifest
 	if from.mediaType.IsIndex() || json.Unmarshal(from.data, &manifest) != nil ||
-		len(manifest.Layers) != 1 || !strings.HasSuffix(string(manifest.Layers[0].MediaType), "gzip") {
+		len(manifest.Layers) != 1 || !isArchive(manifest.Layers[0]) {
 		return nil, "", guard.Refuse("it is not an artifact with one tar+gzip layer")
 	}
 	layer := manifest.Layers[0]

@@ -25,7 +25,8 @@ import (
 const (
 	defaultTimeout = 2 * time.Minute
 	// The waits for a registry to see a blob double from the first to the last.
-	firstBlobWait, lastBlobWait = 100 * time.Millisecond, 2 * time.Second
+	firstBlobWait = 100 * time.Millisecond
+	lastBlobWait  = 2 * time.Second
 )
 
 // A hiddenError is a denial to a login that the registry accepts. Many registries answer so for a repository that does not exist.
@@ -115,7 +116,7 @@ func hasCode(err error, code transport.ErrorCode) bool {
 // getManifest leaves the registry's own error as it is.
 func (r *registry) getManifest(ctx context.Context, reference string) (blob, error) {
 	var ref name.Reference = r.repository.Tag(reference)
-	if strings.Contains(reference, ":") {
+	if isDigest(reference) {
 		ref = r.repository.Digest(reference)
 	}
 	var found *remote.Descriptor
@@ -196,6 +197,14 @@ func (r *registry) referrers(ctx context.Context, digest string) (found []v1.Des
 		return err
 	})
 	return found, err
+}
+
+func (r *registry) tags(ctx context.Context) (tags []string, err error) {
+	err = r.call(ctx, func(ctx context.Context) error {
+		tags, err = r.puller.List(ctx, r.repository)
+		return err
+	})
+	return tags, err
 }
 
 // lock does nothing: the distribution API has no locks.

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"strings"
 
 	"github.com/google/go-containerregistry/pkg/name"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
@@ -17,10 +16,7 @@ import (
 	"sluice.dev/sluice/internal/tree"
 )
 
-const (
-	chartLayer      = "application/vnd.cncf.helm.chart.content.v1.tar+gzip"
-	titleAnnotation = "org.opencontainers.image.title"
-)
+const chartLayer = "application/vnd.cncf.helm.chart.content.v1.tar+gzip"
 
 // A Repository reads what other tools have pushed to a registry.
 type Repository struct{ registry *registry }
@@ -74,15 +70,14 @@ func (r Repository) Digest(ctx context.Context, tag string) (string, error) {
 
 func (r Repository) filesOf(ctx context.Context, layer v1.Descriptor) ([]tree.File, error) {
 	title := layer.Annotations[titleAnnotation]
-	isArchive := strings.HasSuffix(string(layer.MediaType), "gzip")
-	if !isArchive && title == "" {
+	if !isArchive(layer) && title == "" {
 		return nil, fmt.Errorf("it has a layer of type %q, which is neither a tar+gzip archive nor a named file", layer.MediaType)
 	}
 	data, err := r.registry.blob(ctx, layer)
 	switch {
 	case err != nil:
 		return nil, err
-	case isArchive:
+	case isArchive(layer):
 		return unpack(data)
 	}
 	return []tree.File{{Path: path.Clean(title), Data: data}}, nil
@@ -127,13 +122,7 @@ func (r Repository) manifest(ctx context.Context, reference string) (blob, error
 }
 
 // Tags lists the repository's tags.
-func (r Repository) Tags(ctx context.Context) (tags []string, err error) {
-	err = r.registry.call(ctx, func(ctx context.Context) error {
-		tags, err = r.registry.puller.List(ctx, r.registry.repository)
-		return err
-	})
-	return tags, err
-}
+func (r Repository) Tags(ctx context.Context) ([]string, error) { return r.registry.tags(ctx) }
 
 // ImageDigest returns what an image's tag points at. For an image of several platforms that is their index.
 func ImageDigest(ctx context.Context, image string) (digest string, err error) {

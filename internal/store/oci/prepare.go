@@ -5,10 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
-	"regexp"
 	"slices"
-	"strings"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/types"
@@ -17,16 +14,6 @@ import (
 	"sluice.dev/sluice/internal/store/location"
 	"sluice.dev/sluice/internal/tree"
 )
-
-// reservedTag matches content tags, and the tags that cosign attaches things under.
-var reservedTag = regexp.MustCompile(`-sha256-[0-9a-f]{16}$|^sha256-[0-9a-f]{64}`)
-
-// ContentTag names a tree for good. It holds the environment because the tree's digest does not, and a layout holds many.
-func ContentTag(environment, digest string) string {
-	return fmt.Sprintf("%s-sha256-%.16s", environment, strings.TrimPrefix(digest, "sha256:"))
-}
-
-func contentTag(t tree.Lazy) string { return ContentTag(t.Environment, t.Digest) }
 
 // A holding is what a tag was last seen to hold. The zero value is no tag.
 type holding struct {
