@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"time"
 
 	"sluice.dev/sluice/internal/store/git"
 	"sluice.dev/sluice/internal/store/guard"
+	"sluice.dev/sluice/internal/store/location"
 	"sluice.dev/sluice/internal/tree"
 )
 
@@ -17,11 +17,6 @@ const rereadAfter = time.Minute
 
 // ErrReplaced says that a target no longer holds the tree that a [Watch] is about.
 var ErrReplaced = errors.New("the target holds another tree now")
-
-var (
-	commitID       = regexp.MustCompile(`^[0-9a-f]{40}$`)
-	artifactDigest = regexp.MustCompile(`^sha256:[0-9a-f]{64}$`)
-)
 
 // A Watch tells which of the revisions that an agent reports hold one tree. Many may: a branch moves on for the
 // other environments that share it, and a rollback brings a tree back in a new commit. Calls must not overlap.
@@ -94,9 +89,9 @@ func (w *Watch) currentFiles(ctx context.Context) ([]tree.File, error) {
 
 func (w *Watch) filesAt(ctx context.Context, revision string) ([]tree.File, error) {
 	switch {
-	case w.head != nil && commitID.MatchString(revision):
+	case w.head != nil && location.IsCommit(revision):
 		return w.head.FilesAt(ctx, revision, w.state.Target.Path())
-	case w.head == nil && artifactDigest.MatchString(revision):
+	case w.head == nil && location.IsDigest(revision):
 		return w.state.tag.FilesAt(ctx, revision)
 	}
 	return nil, guard.ErrNotFound

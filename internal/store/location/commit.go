@@ -10,6 +10,9 @@ const commitLength = 40
 
 var commitPrefix = regexp.MustCompile(`^[0-9a-f]{7,40}$`)
 
+// IsCommit reports whether text is the whole id of a commit.
+func IsCommit(text string) bool { return len(text) == commitLength && commitPrefix.MatchString(text) }
+
 // gitRevision is [Git] for BRANCH or BRANCH@COMMIT.
 func gitRevision(repository, revision, path string) (Location, error) {
 	branch, commit, pinned := strings.Cut(revision, "@")

@@ -19,6 +19,9 @@ var (
 	repositoryPattern = regexp.MustCompile(`^[a-z0-9]+((\.|__?|-+)[a-z0-9]+)*(/[a-z0-9]+((\.|__?|-+)[a-z0-9]+)*)*$`)
 )
 
+// IsDigest reports whether text is the digest of an OCI manifest.
+func IsDigest(text string) bool { return digestPattern.MatchString(text) }
+
 // Registry names a tag of the repository HOST/REPO, which may start with oci://. An empty tag is "latest".
 func Registry(repository, tag string) (Location, error) {
 	repository = strings.TrimPrefix(repository, registryPrefix)
@@ -52,7 +55,7 @@ func Layout(dir, tag string) (Location, error) {
 
 func parseRegistry(text string) (Location, error) {
 	var tag, digest string
-	if before, after, found := cutLast(text, "@"); found && digestPattern.MatchString(after) {
+	if before, after, found := cutLast(text, "@"); found && IsDigest(after) {
 		text = before
 		digest = after
 	}
