@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"sigs.k8s.io/kustomize/api/konfig"
+
 	"sluice.dev/sluice/internal/findings"
 	"sluice.dev/sluice/internal/kube/objects"
 	"sluice.dev/sluice/internal/yamlio"
@@ -17,7 +19,7 @@ func IsManifest(file string) bool {
 }
 
 func isKustomization(file string) bool {
-	return slices.Contains([]string{kustomizationName, "kustomization.yml", "Kustomization"}, path.Base(file))
+	return slices.Contains(konfig.RecognizedKustomizationFileNames(), path.Base(file))
 }
 
 // Applied is [Tree.Objects], with the objects that an agent would also apply from files that were added by hand:

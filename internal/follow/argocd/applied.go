@@ -8,6 +8,7 @@ import (
 
 	"sluice.dev/sluice/internal/doc"
 	"sluice.dev/sluice/internal/findings"
+	"sluice.dev/sluice/internal/kube/agent"
 	"sluice.dev/sluice/internal/kube/hooks"
 	"sluice.dev/sluice/internal/kube/kinds"
 	"sluice.dev/sluice/internal/kube/objects"
@@ -89,9 +90,9 @@ func (r *rendering) track(o *objects.Object, how tracking) {
 		return
 	}
 	id := o.ID()
-	set(fmt.Sprintf("%s:%s/%s:%s/%s", r.instance, id.Group, id.Kind, cmp.Or(id.Namespace, r.namespace), id.Name), "annotations", "argocd.argoproj.io/tracking-id")
+	set(fmt.Sprintf("%s:%s/%s:%s/%s", r.instance, id.Group, id.Kind, cmp.Or(id.Namespace, r.namespace), id.Name), "annotations", agent.TrackingID)
 	if how.installation != "" {
-		set(how.installation, "annotations", "argocd.argoproj.io/installation-id")
+		set(how.installation, "annotations", agent.InstallationID)
 	}
 }
 

@@ -1,6 +1,7 @@
 package adopt
 
 import (
+	"sluice.dev/sluice/internal/kube/agent"
 	"sluice.dev/sluice/internal/kube/kinds"
 	"sluice.dev/sluice/internal/kube/objects"
 	"sluice.dev/sluice/internal/kube/units"
@@ -9,20 +10,15 @@ import (
 // withoutMarks returns a copy of an object without what an agent adds to track it. It also lacks what the API server would
 // drop, so two objects that are equal in this form are equal on a cluster.
 func (p *plan) withoutMarks(o *objects.Object, appliedBy *units.Unit) *objects.Object {
-	labels := o.Get("metadata", "labels")
-	for _, controller := range []string{"kustomize.toolkit.fluxcd.io", "helm.toolkit.fluxcd.io"} {
-		labels = labels.Without(controller + "/name").Without(controller + "/namespace")
-	}
+	untracked := agent.WithoutTracking(o.Root).Get("metadata")
+	labels := untracked.Get("labels").Without("helm.toolkit.fluxcd.io/name").Without("helm.toolkit.fluxcd.io/namespace")
 	if labels.Get("app.kubernetes.io/managed-by").Str() == "Helm" {
 		labels = labels.Without("app.kubernetes.io/managed-by")
 	}
 	if appliedBy != nil && appliedBy.TrackingLabel != "" {
 		labels = labels.Without(appliedBy.TrackingLabel)
 	}
-	annotations := o.Get("metadata", "annotations")
-	for _, key := range []string{"meta.helm.sh/release-name", "meta.helm.sh/release-namespace", "argocd.argoproj.io/tracking-id", "argocd.argoproj.io/installation-id"} {
-		annotations = annotations.Without(key)
-	}
+	annotations := untracked.Get("annotations").Without("meta.helm.sh/release-name").Without("meta.helm.sh/release-namespace")
 	metadata := o.Get("metadata").Without("labels").Without("annotations").Without("generateName")
 	if labels.Len() > 0 {
 		metadata = metadata.Set(labels, "labels")
