@@ -35,7 +35,7 @@ func Builtin(root *doc.Node) (_ *doc.Node, known bool) {
 	case "Service":
 		return root.Update(service, "spec"), true
 	case "Secret":
-		return secret(root), true
+		return Fill(MoveStringData(root), "type", doc.String("Opaque")), true
 	case "Namespace":
 		root = Fill(root, "spec.finalizers", doc.Strings("kubernetes"))
 		return root.SetString(o.Name(), "metadata", "labels", "kubernetes.io/metadata.name"), true
@@ -135,11 +135,12 @@ func service(spec *doc.Node) *doc.Node {
 	}, "ports", doc.Each)
 }
 
-func secret(root *doc.Node) *doc.Node {
+// MoveStringData returns a Secret with its stringData encoded in its data, as the server stores it.
+func MoveStringData(root *doc.Node) *doc.Node {
 	for _, field := range root.Get("stringData").Fields() {
 		root = root.SetString(base64.StdEncoding.EncodeToString([]byte(field.Value.Text())), "data", field.Key)
 	}
-	return Fill(root.Without("stringData"), "type", doc.String("Opaque"))
+	return root.Without("stringData")
 }
 
 func networkPolicy(spec *doc.Node) *doc.Node {

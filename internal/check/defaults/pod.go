@@ -67,16 +67,22 @@ func PodSpec(pod *doc.Node) *doc.Node {
 func barePod(pod *doc.Node) *doc.Node {
 	onHost := pod.Get("hostNetwork").IsTrue()
 	return objects.UpdateContainers(Fill(pod, "enableServiceLinks", doc.Bool(true)), func(container *doc.Node) *doc.Node {
-		for _, limit := range container.Get("resources", "limits").Fields() {
-			if container.Get("resources", "requests", limit.Key) == nil {
-				container = container.Set(limit.Value, "resources", "requests", limit.Key)
-			}
-		}
+		container = container.Update(RequestLimits, "resources")
 		if !onHost {
 			return container
 		}
 		return container.Update(func(port *doc.Node) *doc.Node { return Fill(port, "hostPort", port.Get("containerPort")) }, "ports", doc.Each)
 	})
+}
+
+// RequestLimits makes a Pod's container request what it limits, unless it says otherwise.
+func RequestLimits(resources *doc.Node) *doc.Node {
+	for _, limit := range resources.Get("limits").Fields() {
+		if !resources.Get("requests", limit.Key).IsSet() {
+			resources = resources.Set(limit.Value, "requests", limit.Key)
+		}
+	}
+	return resources
 }
 
 // PullPolicy returns the policy of a container that states none.

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"sluice.dev/sluice/internal/doc"
+	"sluice.dev/sluice/internal/kube/rbac"
 )
 
 func configMap(c *comparison) {
@@ -43,7 +44,7 @@ func frozen(c *comparison, fields ...string) {
 }
 
 func binding(c *comparison) {
-	c.fill("roleRef.apiGroup", doc.String("rbac.authorization.k8s.io"))
+	c.fill("roleRef.apiGroup", doc.String(rbac.Group))
 	c.fixed("roleRef")
 }
 

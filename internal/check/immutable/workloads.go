@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"sluice.dev/sluice/internal/check/defaults"
 	"sluice.dev/sluice/internal/doc"
 )
 
@@ -108,22 +109,12 @@ func pod(c *comparison) {
 			old := c.before.Get("spec", list).Find("name", container.Get("name").Str())
 			return container.Set(cmp.Or(old.Get("image"), container.Get("image")), "image")
 		}, "spec", list, doc.Each)
-		c.edit("spec."+list+".*.resources", requestLimits)
+		c.edit("spec."+list+".*.resources", defaults.RequestLimits)
 	}
 	fillPod(c, "spec")
 	c.fill("spec.enableServiceLinks", doc.Bool(true))
 	c.fill("spec.serviceAccountName", doc.String("default"))
 	c.fixedBecause("spec", "a Pod keeps all of its spec but its images, deadline and tolerations")
-}
-
-// requestLimits makes a Pod's container request what it limits, unless it says otherwise.
-func requestLimits(resources *doc.Node) *doc.Node {
-	for _, limit := range resources.Get("limits").Fields() {
-		if !resources.Get("requests", limit.Key).IsSet() {
-			resources = resources.Set(limit.Value, "requests", limit.Key)
-		}
-	}
-	return resources
 }
 
 func containsAll(list, wanted *doc.Node) bool {

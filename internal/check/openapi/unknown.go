@@ -123,7 +123,7 @@ func (p place) below(key string) place {
 	child := place{shape: p.shape.fields[key], path: strings.TrimPrefix(p.path+"."+key, ".")}
 	if child.shape.form == listForm {
 		child.shape = child.shape.element
-		child.path = child.path + "[]"
+		child.path += "[]"
 	}
 	return child
 }

@@ -103,3 +103,9 @@ func TestPodSecurityLabels(t *testing.T) {
 		assert.Len(t, values.Check(builtinObject(t, "Namespace", "a, labels: {pod-security.kubernetes.io/"+label+"}", ""), 34), count, label)
 	}
 }
+
+func TestFindingsAboutASecretAreSensitiveThoughItsDataIsValid(t *testing.T) {
+	found := values.Check(builtinObject(t, "Secret", "Bad_Name", "stringData: {colour: plum}"), 34)
+	require.Len(t, found, 1)
+	assert.True(t, found[0].Sensitive)
+}

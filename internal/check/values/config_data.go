@@ -55,9 +55,6 @@ func (v *validator) secret(root *doc.Node) {
 	}
 	v.dataSize(root, size, "data", "stringData")
 	v.typedSecret(root)
-	for i := range v.found {
-		v.found[i].Sensitive = true
-	}
 }
 
 // secretKey does not repeat a key that a typo, as in {password:value}, has joined to its value.

@@ -141,7 +141,7 @@ func countIndexes(list string, completions int64) (count int64, ok bool) {
 		if lowErr != nil || highErr != nil || low <= last || isRange && high <= low || high >= completions {
 			return 0, false
 		}
-		count = count + high - low + 1
+		count += high - low + 1
 		last = high
 	}
 	return count, true

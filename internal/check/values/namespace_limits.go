@@ -22,7 +22,7 @@ var (
 		"a container's resource", "cpu, memory, ephemeral-storage, hugepages-SIZE, or a name with a domain such as example.com/gpu", 0,
 		func(s string) bool {
 			return isQualifiedName(s) && (strings.Contains(s, "/") && (!strings.HasPrefix(s, "requests.") || strings.Contains(s, "kubernetes.io/")) ||
-				slices.Contains(computeNames, s) || strings.HasPrefix(s, "hugepages-"))
+				slices.Contains(computeNames, s) || isHugePages(s))
 		},
 	}
 	quotaResource = &format{
@@ -46,7 +46,7 @@ var (
 
 func isQuotaResource(s string) bool {
 	requested := strings.TrimPrefix(s, "requests.")
-	return isQualifiedName(s) && (strings.Contains(s, "/") || s == "requests.storage" || strings.HasPrefix(requested, "hugepages-") ||
+	return isQualifiedName(s) && (strings.Contains(s, "/") || s == "requests.storage" || isHugePages(requested) ||
 		slices.Contains(countedNames, s) || slices.Contains(computeNames, requested) || slices.Contains(computeNames, strings.TrimPrefix(s, "limits.")))
 }
 
@@ -197,7 +197,7 @@ func (v *validator) limitOrder(limit *doc.Node, bound string, f doc.Field) {
 		case amount.Cmp(other) > 0:
 			v.refuse(f.Value, "`"+bound+"` for "+f.Key+" is "+amount.String()+", above `"+higher+"`, which is "+other.String(),
 				"keep them in the order min, defaultRequest, default, max")
-		case bound == "defaultRequest" && higher == "default" && amount.Cmp(other) != 0 && (isCountedResource(f.Key) || strings.HasPrefix(f.Key, "hugepages-")):
+		case bound == "defaultRequest" && higher == "default" && amount.Cmp(other) != 0 && (isCountedResource(f.Key) || isHugePages(f.Key)):
 			v.refuse(f.Value, f.Key+" cannot be overcommitted, so its `defaultRequest` must equal its `default`", "make the two equal")
 		}
 	}

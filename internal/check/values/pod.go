@@ -97,7 +97,7 @@ func (v *validator) podDNS(spec *doc.Node) {
 func (v *validator) podAnnotations(template *doc.Node) {
 	for _, annotation := range template.Get("metadata", "annotations").Fields() {
 		n := annotation.Value
-		value := annotation.Value.Str()
+		value := n.Str()
 		switch prefix, name, _ := strings.Cut(annotation.Key, "/"); {
 		case n.Kind() != doc.StringKind:
 		case annotation.Key == "controller.kubernetes.io/pod-deletion-cost":

@@ -1,8 +1,9 @@
 package values
 
-import "sluice.dev/sluice/internal/doc"
-
-const rbacGroup = "rbac.authorization.k8s.io"
+import (
+	"sluice.dev/sluice/internal/doc"
+	"sluice.dev/sluice/internal/kube/rbac"
+)
 
 func (v *validator) role(root *doc.Node) {
 	for _, rule := range root.Get("rules").Items() {
@@ -29,7 +30,7 @@ func (v *validator) roleBinding(root *doc.Node) {
 	role := root.Get("roleRef")
 	v.required(role, "kind")
 	v.requiredText(role, "name", pathSegment)
-	v.oneOf(role.Get("apiGroup"), rbacGroup)
+	v.oneOf(role.Get("apiGroup"), rbac.Group)
 	if kind := role.Get("kind"); clusterWide && kind.Str() == "Role" {
 		v.refuse(kind, "A ClusterRoleBinding cannot bind a Role", "bind a ClusterRole, or use a RoleBinding")
 	} else {
@@ -46,7 +47,7 @@ func (v *validator) roleBinding(root *doc.Node) {
 				v.required(subject, "namespace")
 			}
 		default:
-			v.oneOf(subject.Get("apiGroup"), rbacGroup)
+			v.oneOf(subject.Get("apiGroup"), rbac.Group)
 		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"sluice.dev/sluice/internal/doc"
 	"sluice.dev/sluice/internal/findings"
 	"sluice.dev/sluice/internal/kube/objects"
+	"sluice.dev/sluice/internal/kube/rbac"
 )
 
 // A kind holds what is particular to one of Kubernetes' own kinds.
@@ -57,10 +58,10 @@ var kinds = map[objects.GroupKind]kind{
 	{Group: "storage.k8s.io", Kind: "CSIDriver"}:            {check: (*validator).csiDriver},
 	{Group: "storage.k8s.io", Kind: "StorageClass"}:         {check: (*validator).storageClass},
 
-	{Group: rbacGroup, Kind: "ClusterRole"}:        {name: pathSegment, check: (*validator).role},
-	{Group: rbacGroup, Kind: "ClusterRoleBinding"}: {name: pathSegment, check: (*validator).roleBinding},
-	{Group: rbacGroup, Kind: "Role"}:               {name: pathSegment, check: (*validator).role},
-	{Group: rbacGroup, Kind: "RoleBinding"}:        {name: pathSegment, check: (*validator).roleBinding},
+	{Group: rbac.Group, Kind: "ClusterRole"}:        {name: pathSegment, check: (*validator).role},
+	{Group: rbac.Group, Kind: "ClusterRoleBinding"}: {name: pathSegment, check: (*validator).roleBinding},
+	{Group: rbac.Group, Kind: "Role"}:               {name: pathSegment, check: (*validator).role},
+	{Group: rbac.Group, Kind: "RoleBinding"}:        {name: pathSegment, check: (*validator).roleBinding},
 }
 
 // Check returns what is wrong with o's values on Kubernetes 1.minor.

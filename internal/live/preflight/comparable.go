@@ -1,26 +1,20 @@
 package preflight
 
 import (
-	"encoding/base64"
-
 	"k8s.io/apimachinery/pkg/api/resource"
 
+	"sluice.dev/sluice/internal/check/defaults"
 	"sluice.dev/sluice/internal/doc"
+	"sluice.dev/sluice/internal/kube/agent"
 )
 
 // withoutBookkeeping drops what the server, a controller or an agent writes to keep track of an object.
 func withoutBookkeeping(root *doc.Node) *doc.Node {
-	root = root.Without("status")
+	root = agent.WithoutTracking(root).Without("status")
 	for _, key := range []string{"managedFields", "resourceVersion", "generation", "uid", "creationTimestamp"} {
 		root = root.Without("metadata", key)
 	}
-	for _, key := range []string{"kustomize.toolkit.fluxcd.io/name", "kustomize.toolkit.fluxcd.io/namespace"} {
-		root = root.Without("metadata", "labels", key)
-	}
-	for _, key := range []string{
-		"argocd.argoproj.io/tracking-id", "argocd.argoproj.io/installation-id",
-		"kubectl.kubernetes.io/last-applied-configuration", "deprecated.daemonset.template.generation",
-	} {
+	for _, key := range []string{"kubectl.kubernetes.io/last-applied-configuration", "deprecated.daemonset.template.generation"} {
 		root = root.Without("metadata", "annotations", key)
 	}
 	for _, key := range []string{"labels", "annotations"} {
@@ -36,10 +30,7 @@ func withData(root *doc.Node) *doc.Node {
 	if root.Get("kind").Str() != "Secret" {
 		return root
 	}
-	for _, field := range root.Get("stringData").Fields() {
-		root = root.SetString(base64.StdEncoding.EncodeToString([]byte(field.Value.Text())), "data", field.Key)
-	}
-	return root.Without("stringData")
+	return defaults.MoveStringData(root)
 }
 
 // statedIn returns the fields of stored that rendered states too. It stands in for a dry run: the rest may be defaults,
