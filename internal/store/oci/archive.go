@@ -87,7 +87,7 @@ func untar(stream io.Reader, limit int64) ([]tree.File, error) {
 			return nil, err
 		}
 		switch header.Typeflag {
-		case tar.TypeDir:
+		case tar.TypeDir, tar.TypeXGlobalHeader: // `git archive` starts with the latter, which names the commit.
 		case tar.TypeReg:
 			data := make([]byte, header.Size)
 			if _, err := io.ReadFull(archive, data); err != nil {

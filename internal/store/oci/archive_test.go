@@ -56,6 +56,17 @@ func TestUnpackRefuses(t *testing.T) {
 	}
 }
 
+func TestUnpackSkipsTheHeaderOfGitArchive(t *testing.T) {
+	var stream bytes.Buffer
+	archive := tar.NewWriter(&stream)
+	require.NoError(t, archive.WriteHeader(&tar.Header{Name: "pax_global_header", Typeflag: tar.TypeXGlobalHeader, PAXRecords: map[string]string{"comment": "0123"}}))
+	require.NoError(t, archive.WriteHeader(&tar.Header{Name: "a.yaml"}))
+	require.NoError(t, archive.Close())
+	files, err := untar(&stream, maxArchiveBytes)
+	require.NoError(t, err)
+	assert.Equal(t, []tree.File{{Path: "a.yaml", Data: []byte{}}}, files)
+}
+
 func TestUnpackCountsAllFilesTogether(t *testing.T) {
 	var stream bytes.Buffer
 	archive := tar.NewWriter(&stream)
