@@ -46,7 +46,7 @@ func outlineOf(top doc.Pos, template string) *outline {
 		if text == "-" || strings.HasPrefix(text, "- ") {
 			rest := strings.TrimSpace(text[1:])
 			push(&outline{pos: pos, indent: indent + 1, value: rest})
-			indent = indent + 2*(len(text)-len(rest))
+			indent += 2 * (len(text) - len(rest))
 			text = rest
 		}
 		if key := keyOf(text); key != "" {
