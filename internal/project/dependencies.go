@@ -19,13 +19,17 @@ type dependencies struct {
 	// entangled has the inputs whose fields may depend on each other in ways that uses does not show.
 	entangled     map[string]bool
 	contributions []contribution
+	// kinds has all that the declarations of each kind refer to. Those of computed kinds and of patterns are under "".
+	kinds map[string][]string
+	// addsToKinds says that a pattern adds an object to each kind that exists, so that no kind can do without its own.
+	addsToKinds bool
 	// members has the values of the fields that eachMember has visited, and referred whatever an identifier resolves to.
 	members, referred map[ast.Node]bool
 	unsure            bool
 }
 
 func newDependencies(root string) *dependencies {
-	return &dependencies{root: root, uses: map[string][]string{}, entangled: map[string]bool{}, members: map[ast.Node]bool{}, referred: map[ast.Node]bool{}}
+	return &dependencies{root: root, uses: map[string][]string{}, kinds: map[string][]string{}, entangled: map[string]bool{}, members: map[ast.Node]bool{}, referred: map[ast.Node]bool{}}
 }
 
 // read goes through a package, and visits the fields of the root. It reports whether none of those can read another.

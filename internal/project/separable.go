@@ -10,10 +10,18 @@ import (
 
 const objectsField = "objects"
 
-// An objectName is an object's place below `objects`. In a contribution, an empty part stands for any.
+// An objectName is an object's place below `objects`. An empty part stands for any.
 type objectName struct{ kind, name string }
 
-// A separable is an object that depends on nothing but the bundle's files and some of its inputs.
+// keys lead from a bundle's output to the object, or to all of its kind.
+func (o objectName) keys() []string {
+	if o.name == "" {
+		return []string{objectsField, o.kind}
+	}
+	return []string{objectsField, o.kind, o.name}
+}
+
+// A separable is an object, or all the objects of a kind, that depends on nothing but the bundle's files and some of its inputs.
 type separable struct {
 	objectName
 	// inputs holds names such as "#values.host", or "#values" for a whole input.
@@ -26,7 +34,8 @@ type contribution struct {
 	uses []string
 }
 
-// separableObjects returns the objects that are written as `objects: KIND: NAME:`, sorted, or none if they may be intertwined.
+// separableObjects returns the objects that are written as `objects: KIND: NAME:`, and the kinds whose objects have
+// computed names. They are sorted, and there are none if they may be intertwined.
 // It also reports whether #values is written as plain fields, so that it allows the same keys whatever the inputs are.
 func separableObjects(files []*ast.File) (all []separable, hasFixedKeys bool) {
 	d := newDependencies(objectsField)
@@ -37,10 +46,17 @@ func separableObjects(files []*ast.File) (all []separable, hasFixedKeys bool) {
 	for _, c := range d.contributions {
 		uses[c.objectName] = append(uses[c.objectName], c.uses...)
 	}
+	isSplit := map[string]bool{}
 	for o, own := range uses {
-		if o.kind != "" && o.name != "" {
+		if o.kind != "" && o.name != "" && !d.addsToKinds {
 			shared := slices.Concat(uses[objectName{kind: o.kind}], uses[objectName{name: o.name}], uses[objectName{}])
 			all = append(all, separable{o, d.inputsBehind(append(shared, own...))})
+			isSplit[o.kind] = true
+		}
+	}
+	for kind, own := range d.kinds {
+		if kind != "" && !isSplit[kind] {
+			all = append(all, separable{objectName{kind: kind}, d.inputsBehind(slices.Concat(d.kinds[""], own))})
 		}
 	}
 	slices.SortFunc(all, func(a, b separable) int { return cmp.Or(cmp.Compare(a.kind, b.kind), cmp.Compare(a.name, b.name)) })
@@ -48,11 +64,12 @@ func separableObjects(files []*ast.File) (all []separable, hasFixedKeys bool) {
 }
 
 func (d *dependencies) kindField(kind *ast.Field, around []string) {
+	d.kinds[regularName(kind)] = append(d.kinds[regularName(kind)], around...)
 	d.eachMember(kind, around, func(object *ast.Field, around []string) {
-		// This would add an object to each kind that exists, and so depend on the others.
-		d.unsure = d.unsure || isPattern(kind) && !isPattern(object)
-		name := objectName{regularName(kind), regularName(object)}
-		d.contributions = append(d.contributions, contribution{name, slices.Concat(around, d.namesIn(object.Value))})
+		d.addsToKinds = d.addsToKinds || isPattern(kind) && !isPattern(object)
+		c := contribution{objectName{regularName(kind), regularName(object)}, slices.Concat(around, d.namesIn(object.Value))}
+		d.contributions = append(d.contributions, c)
+		d.kinds[c.kind] = append(d.kinds[c.kind], c.uses...)
 	})
 }
 
@@ -76,11 +93,12 @@ func leaveOut(decls []ast.Decl, keys []string, unwanted map[objectName]bool) []a
 		switch {
 		case name == "", len(keys) == 0 && name != objectsField:
 			return false
-		case len(keys) < 2:
+		case len(keys) == 0, len(keys) == 1 && !unwanted[objectName{kind: name}]:
 			members := field.Value.(*ast.StructLit)
+			hadMembers := len(members.Elts) > 0
 			members.Elts = leaveOut(members.Elts, append(keys, name), unwanted)
-			return len(members.Elts) == 0
-		case !unwanted[objectName{keys[1], name}]:
+			return hadMembers && len(members.Elts) == 0
+		case len(keys) == 2 && !unwanted[objectName{keys[1], name}]:
 			return false
 		case usesImportOrLet(field):
 			// Those must stay in use, so the field becomes a pattern that matches nothing.

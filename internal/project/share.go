@@ -86,7 +86,7 @@ func (s sharedOutput) at(places []doc.Pos) output {
 		if o.showsInput {
 			root = root.Moved(restore)
 		}
-		own.data = own.data.Set(root, objectsField, o.kind, o.name)
+		own.data = own.data.Set(root, o.keys()...)
 	}
 	return own
 }

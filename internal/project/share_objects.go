@@ -13,7 +13,7 @@ import (
 // A value that differs in every environment, such as a host name, seldom reaches more than an object or two.
 // So the other objects are taken from earlier evaluations, and CUE gets the remainder of the bundle.
 
-// A sharedObject is what one object evaluated to.
+// A sharedObject is what one object, or one kind, evaluated to.
 type sharedObject struct {
 	objectName
 	root       *doc.Node
@@ -42,11 +42,11 @@ func (p *Project) evaluateShared(b *compiledBundle, given inputs, instance *Inst
 		}
 		// The earlier nodes are equal, and later stages remember their work on those.
 		for _, o := range known {
-			out.data = out.data.Without(objectsField, o.kind, o.name)
+			out.data = out.data.Without(o.keys()...)
 		}
 	}
 	for i, o := range b.separable {
-		if root := out.data.Get(objectsField, o.kind, o.name); root != nil {
+		if root := out.data.Get(o.keys()...); root != nil {
 			p.objects.Get(keys[i], func() (sharedObject, int) {
 				size, showsInput := measure(root)
 				return sharedObject{o.objectName, root, size, showsInput}, size
@@ -63,7 +63,7 @@ func (p *Project) evaluateRemainder(b *compiledBundle, leftOut []sharedObject, g
 		return output{}, false
 	}
 	out, err := remainder.output(given, instance, p.tokenPos)
-	return out, err == nil && !slices.ContainsFunc(leftOut, func(o sharedObject) bool { return out.data.Get(objectsField, o.kind, o.name) != nil })
+	return out, err == nil && !slices.ContainsFunc(leftOut, func(o sharedObject) bool { return out.data.Get(o.keys()...) != nil })
 }
 
 // key sums up all that the object depends on beside the bundle's files.
