@@ -17,8 +17,9 @@ type dependencies struct {
 	// uses leads from a helper, an input or an input's field to the names that its declarations refer to.
 	uses map[string][]string
 	// entangled has the inputs whose fields may depend on each other in ways that uses does not show.
-	entangled     map[string]bool
-	contributions []contribution
+	entangled map[string]bool
+	// objects has what the declarations of each object, and the conditions around them, refer to.
+	objects map[objectName][]string
 	// kinds has all that the declarations of each kind refer to. Those of computed kinds and of patterns are under "".
 	kinds map[string][]string
 	// addsToKinds says that a pattern adds an object to each kind that exists, so that no kind can do without its own.
@@ -29,7 +30,11 @@ type dependencies struct {
 }
 
 func newDependencies(root string) *dependencies {
-	return &dependencies{root: root, uses: map[string][]string{}, kinds: map[string][]string{}, entangled: map[string]bool{}, members: map[ast.Node]bool{}, referred: map[ast.Node]bool{}}
+	return &dependencies{
+		root: root, uses: map[string][]string{}, entangled: map[string]bool{},
+		objects: map[objectName][]string{}, kinds: map[string][]string{},
+		members: map[ast.Node]bool{}, referred: map[ast.Node]bool{},
+	}
 }
 
 // read goes through a package, and visits the fields of the root. It reports whether none of those can read another.

@@ -28,12 +28,6 @@ type separable struct {
 	inputs []string
 }
 
-// A contribution is a declaration of objects, and the names that it and the conditions around it refer to.
-type contribution struct {
-	objectName
-	uses []string
-}
-
 // separableObjects returns the objects that are written as `objects: KIND: NAME:`, and the kinds whose objects have
 // computed names. They are sorted, and there are none if they may be intertwined.
 // It also reports whether #values is written as plain fields, so that it allows the same keys whatever the inputs are.
@@ -42,14 +36,10 @@ func separableObjects(files []*ast.File) (all []separable, hasFixedKeys bool) {
 	if !d.read(files, d.kindField) {
 		return nil, false
 	}
-	uses := map[objectName][]string{}
-	for _, c := range d.contributions {
-		uses[c.objectName] = append(uses[c.objectName], c.uses...)
-	}
 	isSplit := map[string]bool{}
-	for o, own := range uses {
+	for o, own := range d.objects {
 		if o.kind != "" && o.name != "" && !d.addsToKinds {
-			shared := slices.Concat(uses[objectName{kind: o.kind}], uses[objectName{name: o.name}], uses[objectName{}])
+			shared := slices.Concat(d.objects[objectName{kind: o.kind}], d.objects[objectName{name: o.name}], d.objects[objectName{}])
 			all = append(all, separable{o, d.inputsBehind(append(shared, own...))})
 			isSplit[o.kind] = true
 		}
@@ -67,9 +57,10 @@ func (d *dependencies) kindField(kind *ast.Field, around []string) {
 	d.kinds[regularName(kind)] = append(d.kinds[regularName(kind)], around...)
 	d.eachMember(kind, around, func(object *ast.Field, around []string) {
 		d.addsToKinds = d.addsToKinds || isPattern(kind) && !isPattern(object)
-		c := contribution{objectName{regularName(kind), regularName(object)}, slices.Concat(around, d.namesIn(object.Value))}
-		d.contributions = append(d.contributions, c)
-		d.kinds[c.kind] = append(d.kinds[c.kind], c.uses...)
+		o := objectName{regularName(kind), regularName(object)}
+		uses := slices.Concat(around, d.namesIn(object.Value))
+		d.objects[o] = append(d.objects[o], uses...)
+		d.kinds[o.kind] = append(d.kinds[o.kind], uses...)
 	})
 }
 

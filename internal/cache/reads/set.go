@@ -18,11 +18,10 @@ type Set struct {
 func (s *Set) Without(files []string) (text []byte, canHold bool) {
 	omitted := map[string]bool{}
 	for _, name := range files {
-		omitted[strconv.Quote(name)+"\n"] = true
+		omitted[strconv.Quote(name)] = true
 	}
 	for line := range strings.Lines(string(s.Text)) {
-		question, rest, _ := strings.Cut(line, " ")
-		answer, quoted, _ := strings.Cut(rest, " ")
+		question, answer, quoted := partsOf(line)
 		if answer == unknowable {
 			return nil, false
 		}
@@ -37,9 +36,8 @@ func (s *Set) Without(files []string) (text []byte, canHold bool) {
 func Hold(fsys fs.FS, text []byte) bool {
 	again := NewLog(fsys)
 	for line := range strings.Lines(string(text)) {
-		question, rest, _ := strings.Cut(line, " ")
-		answer, quoted, _ := strings.Cut(rest, " ")
-		name, err := strconv.Unquote(strings.TrimSpace(quoted))
+		question, answer, quoted := partsOf(line)
+		name, err := strconv.Unquote(quoted)
 		if err != nil || answer == unknowable {
 			return false
 		}
@@ -62,4 +60,11 @@ func Hold(fsys fs.FS, text []byte) bool {
 		}
 	}
 	return true
+}
+
+// partsOf takes a line of a set's text apart.
+func partsOf(line string) (question, answer, quotedName string) {
+	question, rest, _ := strings.Cut(line, " ")
+	answer, quotedName, _ = strings.Cut(rest, " ")
+	return question, answer, strings.TrimSpace(quotedName)
 }
